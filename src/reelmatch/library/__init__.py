@@ -1,0 +1,1 @@
+"""The catalogue, the indexes on disk and the worker processes."""

@@ -1,0 +1,1 @@
+"""Searching, registering, aligning and verifying arrays of features."""

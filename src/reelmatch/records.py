@@ -1,0 +1,82 @@
+"""The frozen records that cross the public API. Times are seconds from a video's first picture."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Region:
+    """A box in an upright picture, as fractions of its width and height."""
+
+    left: float = 0.0
+    top: float = 0.0
+    right: float = 1.0
+    bottom: float = 1.0
+
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.bottom - self.top)
+
+
+WHOLE = Region()
+
+
+@dataclass(frozen=True)
+class Match:
+    """One segment of the query that copies one segment of a reference.
+
+    `speed` is 2 when the query plays twice as fast. `rotation` is how far the query's picture was
+    turned clockwise, in degrees, after any mirroring. The regions show the same thing in each.
+    """
+
+    query_id: str
+    ref_id: str
+    query_start: float
+    query_end: float
+    ref_start: float
+    ref_end: float
+    score: float
+    speed: float = 1.0
+    mirrored: bool = False
+    rotation: float = 0.0
+    query_region: Region = WHOLE
+    ref_region: Region = WHOLE
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """How much a whole reference resembles the query. A higher score is more alike."""
+
+    query_id: str
+    ref_id: str
+    score: float
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """What reading a file showed. The size is as displayed: upright, with square pixels."""
+
+    seconds: float
+    width: int
+    height: int
+    frame_rate: float
+    codec: str
+    partial: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something the user should know about one file. With `skipped`, the file was not used."""
+
+    path: str
+    cause: str
+    skipped: bool = True
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a stage has come. `fraction` weighs files by size and counts those under way."""
+
+    stage: str
+    files_done: int
+    files: int
+    fraction: float

@@ -1,0 +1,63 @@
+"""Opening a file so that it can reach nothing but its own bytes."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from reelmatch.errors import UnreadableVideo
+
+# Playlists, concat lists and text are left out: they would play some other file, or no footage.
+_FORMATS = (
+    "mov,matroska,avi,flv,asf,ogg,mpeg,mpegts,mpegvideo,h264,hevc,vvc,m4v,h263,vc1,av1,obu,ivf,"
+    "mxf,dv,rm,nut,wtv,yuv4mpegpipe,gif,apng,mjpeg,dhav,swf,bink,smk,"
+    "jpeg_pipe,png_pipe,webp_pipe,bmp_pipe,tiff_pipe,gif_pipe,"
+    "mp3,wav,flac,aac,ac3,aiff"
+)
+# Version 18 fails on tags that are not UTF-8 without this, and version 19 rejects it.
+_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+
+
+def open_file(path: Path) -> BinaryIO:
+    """Open a regular file that has content. A pipe or a device would block for ever."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableVideo(path, "not a regular file")
+        if not status.st_size:
+            raise UnreadableVideo(path, "the file is empty")
+        # Opened by descriptor, the object has no name from which FFmpeg could guess a format.
+        return os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
+    except OSError as error:
+        raise UnreadableVideo(path, str(error.strerror).lower()) from error
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    with open_file(path) as file:
+        guards = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+        try:
+            container = av.open(file, "r", container_options=guards, **_TAGS)
+        except (av.FFmpegError, OSError) as error:
+            cause = "not a video, or too damaged to open"
+            raise UnreadableVideo(path, f"{cause} ({error.strerror})") from error
+        with container:
+            yield container
+
+
+def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """The stream that a player would show. Cover art does not count."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        cause = "it has sound but no video" if container.streams.audio else "it has no video"
+        raise UnreadableVideo(path, cause)
+    playable = [stream for stream in streams if stream.codec_context]
+    if not playable:
+        raise UnreadableVideo(path, "its video codec is not supported")
+    return max(playable, key=lambda s: s.codec_context.width * s.codec_context.height)
