@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, Self, runtime_checkable
 
-from reelmatch.arrays import Arrays
+from reelmatch.arrays import Array, Arrays
 from reelmatch.records import Likeness, Match, VideoInfo
 
 
@@ -86,3 +86,12 @@ class InMemory:
         if not self._segments:
             self._segments.append(self.method.index(enumerate(self.fingerprints)))
         return self._segments
+
+
+@runtime_checkable
+class Trainable(Method, Protocol):
+    def sample(self, path: Path, count: int) -> Array:
+        """Up to `count` descriptors from one video, a row each."""
+
+    def fit(self, samples: Array, components: int | None) -> Arrays:
+        """A model for `with_model`. The same samples give the same model."""
