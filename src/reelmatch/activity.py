@@ -1,13 +1,14 @@
-"""What a job and the worker process around it tell each other.
+"""How running work reports: a job to the worker around it, and the workers to the caller.
 
-Outside a worker nobody listens, and a job may use every core.
+Outside a worker nobody hears a job, and it may use every core.
 """
 
+import logging
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reelmatch.records import Problem
+from reelmatch.records import Problem, Progress
 
 
 @dataclass
@@ -27,3 +28,15 @@ def alive(fraction: float | None = None) -> None:
 def warn(path: str | os.PathLike[str], cause: str) -> None:
     """Tell the user something about a file that was used all the same."""
     supervisor.hear(Problem(os.fspath(path), cause, skipped=False))
+
+
+def _log(problem: Problem) -> None:
+    logging.getLogger("reelmatch").warning("%s: %s", problem.path, problem.cause)
+
+
+@dataclass(frozen=True)
+class Listener:
+    """The caller's callbacks. An exception from either cancels the work and stops its workers."""
+
+    on_progress: Callable[[Progress], None] = lambda progress: None
+    on_problem: Callable[[Problem], None] = _log

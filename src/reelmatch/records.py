@@ -64,6 +64,17 @@ class VideoInfo:
 
 
 @dataclass(frozen=True)
+class Reference:
+    """A video in the library. It is offline when its file cannot be reached now."""
+
+    path: str
+    info: VideoInfo
+    bytes: int
+    fingerprints: tuple[str, ...]
+    online: bool
+
+
+@dataclass(frozen=True)
 class Problem:
     """Something the user should know about one file. With `skipped`, the file was not used."""
 
@@ -80,3 +91,10 @@ class Progress:
     files_done: int
     files: int
     fraction: float
+
+
+@dataclass(frozen=True)
+class AddReport:
+    added: tuple[str, ...]
+    unchanged: tuple[str, ...]
+    problems: tuple[Problem, ...]

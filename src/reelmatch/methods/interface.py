@@ -11,8 +11,11 @@ from reelmatch.records import Likeness, Match, VideoInfo
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """A `sketch` can only propose a pair. Checking the pair needs the file itself."""
+
     info: VideoInfo
     arrays: Arrays
+    sketch: bool = False
 
 
 class References(Protocol):

@@ -13,11 +13,53 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf .m1v .m2t "
-    ".m2ts .m2v .m4v .mk3d .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogm .ogv .qt .rm "
-    ".rmvb .tod .ts .vob .webm .wmv .wtv .y4m".split()
+    [
+        ".264",
+        ".265",
+        ".3g2",
+        ".3gp",
+        ".asf",
+        ".avi",
+        ".dav",
+        ".divx",
+        ".dv",
+        ".f4v",
+        ".flv",
+        ".gif",
+        ".h264",
+        ".h265",
+        ".hevc",
+        ".ivf",
+        ".m1v",
+        ".m2t",
+        ".m2ts",
+        ".m2v",
+        ".m4v",
+        ".mk3d",
+        ".mkv",
+        ".mod",
+        ".mov",
+        ".mp4",
+        ".mpe",
+        ".mpeg",
+        ".mpg",
+        ".mts",
+        ".mxf",
+        ".nut",
+        ".ogm",
+        ".ogv",
+        ".qt",
+        ".rm",
+        ".rmvb",
+        ".tod",
+        ".ts",
+        ".vob",
+        ".webm",
+        ".wmv",
+        ".wtv",
+        ".y4m",
+    ]
 )
-PICTURE_SUFFIXES = frozenset([".jpeg", ".jpg", ".png", ".webp"])
 QUARANTINE = ".reelmatch-quarantine"
 
 _SAMPLES, _SAMPLE_BYTES = 16, 64 * 1024
@@ -28,13 +70,11 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(path).expanduser() for path in listed]
 
 
-def find_videos(
-    paths: Paths, report: Callable[[Problem], None], suffixes: frozenset[str] = VIDEO_SUFFIXES
-) -> list[Path]:
+def find_videos(paths: Paths, report: Callable[[Problem], None]) -> list[Path]:
     """The files named, whatever they are called, and the videos under the folders named."""
     found: dict[Path, Path] = {}
     for path in as_paths(paths):
-        for file in _walk(path, report, suffixes) if os.path.isdir(path) else [path]:  # noqa: PTH112
+        for file in _walk(path, report) if os.path.isdir(path) else [path]:  # noqa: PTH112
             found.setdefault(absolute(file), file)
     return list(found.values())
 
@@ -44,9 +84,7 @@ def absolute(path: Path) -> Path:
     return Path(os.path.realpath(path.parent)) / path.name
 
 
-def _walk(
-    folder: Path, report: Callable[[Problem], None], suffixes: frozenset[str]
-) -> Iterator[Path]:
+def _walk(folder: Path, report: Callable[[Problem], None]) -> Iterator[Path]:
     def unlistable(error: OSError) -> None:
         report(Problem(error.filename, str(error.strerror).lower()))
 
@@ -54,7 +92,7 @@ def _walk(
         folders[:] = sorted(name for name in folders if name != QUARANTINE)
         for name in sorted(names):
             # macOS keeps a file's attributes in "._name" on foreign disks.
-            if Path(name).suffix.lower() in suffixes and not name.startswith("._"):
+            if Path(name).suffix.lower() in VIDEO_SUFFIXES and not name.startswith("._"):
                 yield Path(parent, name)
 
 

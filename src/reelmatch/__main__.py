@@ -1,0 +1,3 @@
+from reelmatch.cli import main
+
+main()

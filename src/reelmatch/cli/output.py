@@ -1,0 +1,70 @@
+"""Results on stdout, as a table, CSV or JSON."""
+
+import csv
+import io
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any, cast
+
+import typer
+
+from reelmatch.cli.console import printable, say
+from reelmatch.cli.options import Format
+from reelmatch.records import Match
+from reelmatch.words import describe
+
+Row = Mapping[str, Any]
+
+MATCH_COLUMNS = ["query_id", "ref_id", "query_start", "query_end", "ref_start", "ref_end", "score"]
+
+
+def emit(form: Format, columns: Sequence[str], rows: Sequence[Row], lines: Iterable[str]) -> None:
+    """Print the `columns` of the rows as CSV, the whole rows as JSON, or the `lines` for people."""
+    out = cast(io.TextIOWrapper, sys.stdout)
+    try:
+        if form is Format.JSON:
+            print(json.dumps(rows, indent=2))
+        elif form is Format.CSV:
+            out.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+            writer = csv.writer(out)
+            writer.writerow(columns)
+            writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        else:
+            out.reconfigure(errors="backslashreplace")
+            for line in lines:
+                print(printable(line))
+        out.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())  # nor may the last flush fail
+        raise typer.Exit from None
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lines with the cells in columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def emit_matches(form: Format, matches: Sequence[Match]) -> None:
+    lines = []
+    for query, group in groupby(matches, lambda match: match.query_id):
+        lines.append(query)
+        lines += [f"  {describe(match)}  (score {match.score:.2f})" for match in group]
+    emit(form, [*MATCH_COLUMNS, "speed", "mirrored"], [asdict(m) for m in matches], lines)
+    if not matches:
+        say("No copy found.")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return round(value, 6)
+    # A spreadsheet would run a name that looks like a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
