@@ -18,12 +18,12 @@ _MOST_INSETS = 3
 
 def is_blank(picture: Array) -> bool:
     """Whether a grey picture is flat apart from noise."""
-    coarse = cv2.resize(picture, (64, 64), interpolation=cv2.INTER_AREA).astype(np.float32)
+    size = min(64, picture.shape[1]), min(64, picture.shape[0])
+    coarse = cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.float32)
     layout = cv2.resize(coarse, (16, 16), interpolation=cv2.INTER_AREA)
-    # Noise keeps a sixteenth of its variance in the layout; twice that allows for chance.
-    stride = max(1, 64 // picture.shape[1])
-    noise = np.mean(np.square(coarse[:, stride:] - coarse[:, :-stride])) / 2
-    return bool(layout.var() < 1 + noise * stride**2 / 8)
+    # Averaging divides the variance of noise by the pixels averaged; twice that allows for chance.
+    noise = np.mean(np.square(np.diff(coarse))) / 2
+    return bool(layout.var() < 1 + 2 * noise * min(0.25, layout.size / coarse.size))
 
 
 def cut_out(picture: Array, region: Region, size: tuple[int, int]) -> Array:
