@@ -1,0 +1,1 @@
+"""Measures, data sets, generated queries and the papers' experiments."""

@@ -1,0 +1,149 @@
+"""Tables of copied segments, true or reported, as arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from reelmatch.arrays import Array
+from reelmatch.errors import ReelmatchError
+from reelmatch.evaluation.ids import Names, could_be_one, unguarded
+from reelmatch.evaluation.tables import Table, read_table
+
+IDS = ("query_id", "ref_id")
+TIMES = ("query_start", "query_end", "ref_start", "ref_end")
+QUERY, REF = 0, 1  # the two axes of time
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Row i is a box in the times of video pair `pair[i]`.
+
+    `start` and `end` have shape (2, rows), for the two axes. Pairs are numbered from 0 to `pairs`.
+    """
+
+    pair: Array
+    start: Array
+    end: Array
+    score: Array
+    pairs: int
+
+    def __len__(self) -> int:
+        return len(self.pair)
+
+    def __getitem__(self, rows: Array) -> Self:
+        start, end = self.start[:, rows], self.end[:, rows]
+        return replace(self, pair=self.pair[rows], start=start, end=end, score=self.score[rows])
+
+    @property
+    def length(self) -> Array:
+        return self.end - self.start
+
+    def best_by_pair(self) -> Array:
+        """Each pair's highest score, or minus infinity."""
+        best = np.full(self.pairs, -np.inf)
+        np.maximum.at(best, self.pair, self.score)
+        return best
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of texts: the distinct ones, and each row's place among them."""
+
+    names: list[str]
+    codes: Array
+
+    def first_row(self, name: str) -> int:
+        return int(np.argmax(self.codes == self.names.index(name)))
+
+    def blank(self) -> Array:
+        return np.array([not name for name in self.names], bool)[self.codes]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A checked table. `times` has a row for each of `TIMES`, or is None if all are blank."""
+
+    queries: Column
+    refs: Column
+    edits: Column
+    times: Array | None
+    scores: Array
+    path: Path
+    fault: Callable[[int, str], ReelmatchError]
+
+
+def read_truth(path: Path) -> Listing:
+    """A blank `ref_id` marks a query that copies nothing."""
+    table = read_table(path, IDS, (*TIMES, "edit"))
+    if not table.lines:
+        raise ReelmatchError(f"{path}: there are no rows, so there is nothing to score against")
+    return _listing(table, table.numbers(*TIMES), np.ones(len(table.lines)))
+
+
+def read_matches(path: Path) -> Listing:
+    table = read_table(path, (*IDS, "score"), TIMES)
+    numbers = table.numbers(*TIMES, "score")
+    listing = _listing(table, numbers[:4], numbers[4])
+    _refuse(table, listing.refs.blank(), "ref_id is blank")
+    _refuse(table, np.isnan(listing.scores), "score is blank")
+    if listing.times is not None and table.lines:
+        top = listing.scores == listing.scores.max()
+        extents = listing.times[1::2, top] - listing.times[::2, top]
+        if not extents.sum(axis=1).all():
+            _refuse(table, top, "the best match has no length, so its precision is undefined")
+    return listing
+
+
+def _listing(table: Table, times: Array, scores: Array) -> Listing:
+    no_cells = [""] * len(table.lines)
+    queries, refs, edits = (_column(table.columns.get(n, no_cells)) for n in (*IDS, "edit"))
+    _refuse(table, queries.blank(), "query_id is blank")
+    blank, copies = np.isnan(times), ~refs.blank()
+    _refuse(table, ~copies & ~blank[2:].all(axis=0), "ref_id is blank, yet it has times")
+    timed = not (copies.any() and blank[:, copies].all())
+    if timed:
+        for name, cells in zip(TIMES, blank, strict=True):
+            cause = "is blank" if name in table.columns else "is missing from the header"
+            _refuse(table, cells & copies, f"{name} {cause}; give all four times, or none at all")
+        for side, (start, end) in (("query", times[:2]), ("ref", times[2:])):
+            _refuse(table, end < start, f"{side}_end is before {side}_start")
+    # The cells are let go, since a million rows of them take hundreds of megabytes.
+    fault = replace(table, columns={}).fault
+    return Listing(queries, refs, edits, times if timed else None, scores, table.path, fault)
+
+
+def _refuse(table: Table, wrong: Array, cause: str) -> None:
+    if wrong.any():
+        raise table.fault(int(wrong.argmax()), cause)
+
+
+def _column(cells: list[str]) -> Column:
+    places: dict[str, int] = {}
+    code = {cell: places.setdefault(unguarded(cell), len(places)) for cell in dict.fromkeys(cells)}
+    return Column(list(places), np.fromiter(map(code.__getitem__, cells), np.int64, len(cells)))
+
+
+def recode(found: Column, true: Column, matches: Listing) -> Array:
+    """Each match's video, numbered as in the truth. Other videos get the numbers after those."""
+    names = Names(true.names)
+    places = {name: place for place, name in enumerate(true.names)}
+    numbers = np.arange(len(found.names)) + len(true.names)
+    fullest: dict[str, str] = {}
+    for place, name in enumerate(found.names):
+        meant = names.meant_by(name)
+        if not meant:
+            continue
+        if len(meant) > 1:
+            cause = f"{name!r} may be the truth's {meant[0]!r} or {meant[1]!r}; give its path"
+            raise matches.fault(found.first_row(name), cause)
+        rival = fullest.setdefault(meant[0], name)
+        if rival != name:
+            if not could_be_one(rival, name):
+                cause = f"the truth's {meant[0]!r} may be {rival!r} or {name!r}; give a path there"
+                raise matches.fault(found.first_row(name), cause)
+            fullest[meant[0]] = max(rival, name, key=len)
+        numbers[place] = places[meant[0]]
+    return numbers[found.codes]
