@@ -1,13 +1,13 @@
 """reelmatch eval"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from reelmatch.cli.console import reporting, say
-from reelmatch.cli.options import Format, FormatOption
+from reelmatch.cli.options import Format, FormatOption, MinScoreOption
 from reelmatch.cli.output import Row, aligned, emit
 from reelmatch.words import counted
 
@@ -17,7 +17,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 IgnoredLibrary = Annotated[Path | None, typer.Option("--library", hidden=True)]
 
 _HEADINGS = {
@@ -32,6 +31,20 @@ _HEADINGS = {
     "minimal_ndcr_balanced": "minimal",
     "actual_ndcr_nofa": "NDCR no-FA",
     "minimal_ndcr_nofa": "minimal",
+}
+_SUMMARY = {
+    "method": "method",
+    **_HEADINGS,
+    "map": "mAP",
+    "map_all_videos": "mAP, all videos",
+    "bytes_per_video": "bytes a video",
+    **{f"top_{count}": f"top {count}" for count in (1, 5, 10, 30)},
+}
+_BY_EDIT = {
+    "recall": "Recall",
+    "false_alarms": "False alarms",
+    "actual_ndcr_nofa": "Actual NDCR, no-false-alarm profile",
+    "location_f1": "Location F1",
 }
 
 
@@ -60,13 +73,16 @@ def score(
     if unlisted := figures["unlisted_queries"]:
         say(f"note: {matches}: {truth} lacks {unlisted} of its queries, taken to copy nothing")
     rows = _rows_by_edit(figures)
-    _emit(form, figures, rows, {"edit": "edit"} | _HEADINGS)
+    _emit(form, figures, rows, _table(rows, {"edit": "edit"} | _HEADINGS))
 
 
 @app.command()
 def make(
     footage: Annotated[Path, typer.Argument(help="A folder of videos that share no footage.")],
-    out: Annotated[Path, typer.Argument(help="A new folder for refs, queries and truth.csv.")],
+    out: Annotated[Path, typer.Argument(help="A new folder for the set.")],
+    kind: Annotated[
+        str, typer.Option(help="copies for find, families for similar, or keyframes.")
+    ] = "copies",
     edits: Annotated[
         list[str] | None,
         typer.Option(
@@ -75,10 +91,8 @@ def make(
             help="Edits or groups (trecvid, modern, moving, several), with commas. Default: all.",
         ),
     ] = None,
-    per_edit: Annotated[
-        int, typer.Option(min=1, max=1000, help="Queries for each edit; every third has no copy.")
-    ] = 6,
-    seed: SeedOption = 1,
+    per_edit: Annotated[int, typer.Option(min=1, max=1000, help="Videos for each edit.")] = 6,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same set.")] = 1,
     library: IgnoredLibrary = None,
 ) -> None:
     """Make edited queries, and their truth, from your own footage."""
@@ -88,39 +102,88 @@ def make(
         made = make(
             footage,
             out,
-            seed=seed,
+            kind=kind,
             edits=_listed(edits),
             per_edit=per_edit,
+            seed=seed,
             listener=reporter.listener,
         )
         reporter.clear()
-        say(
-            f"Wrote {out}: {counted(made.references, 'reference')}, and "
-            f"{counted(made.queries, 'query video')} with {counted(made.copies, 'copied segment')}."
+        say(f"Wrote {counted(made.files, 'file')} to {out}. Copies in its truth: {made.copies}.")
+
+
+@app.command()
+def run(
+    data: Annotated[
+        Path, typer.Argument(help="A set from eval make, CC_WEB_VIDEO, VCDB, VSC2022 or keyframes.")
+    ],
+    out: Annotated[Path, typer.Argument(help="A folder for the results. Name it again to resume.")],
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--methods",
+            "--method",
+            help="NAME[+hmm][@MODEL], binary-paper or shot-paper, with commas. Default: auto.",
+        ),
+    ] = None,
+    min_score: MinScoreOption = None,
+    form: FormatOption = Format.TABLE,
+    library: IgnoredLibrary = None,
+) -> None:
+    """Run methods over a data set, and write their tables and plots."""
+    from reelmatch.evaluation.run import run
+
+    with reporting() as reporter:
+        results = run(
+            data, out, methods=_listed(methods), min_score=min_score, listener=reporter.listener
         )
+        reporter.clear()
+        rows = [
+            {"method": method} | row
+            for method, figures in results["methods"].items()
+            for row in _rows_by_edit(figures)
+        ]
+        lines = _table([{"method": m} | f for m, f in results["methods"].items()], _SUMMARY)
+        if len(rows) > len(results["methods"]):
+            for measure, title in _BY_EDIT.items():
+                lines += ["", title, *_edits_by_methods(rows, measure)]
+        _emit(form, results, rows, lines)
 
 
 def _listed(values: list[str] | None) -> list[str]:
     """The values of an option that may be repeated, or hold several between commas."""
-    return ",".join(values or []).replace(",", " ").split()
+    return [part.strip() for part in ",".join(values or []).split(",") if part.strip()]
 
 
-def _rows_by_edit(figures: Mapping[str, Any]) -> list[Row]:
-    overall = {name: value for name, value in figures.items() if name != "by_edit"}
-    parts = [*figures["by_edit"].items(), ("all", overall)]
+def _rows_by_edit(figures: Row) -> list[dict[str, Any]]:
+    overall = {name: value for name, value in figures.items() if not isinstance(value, dict | list)}
+    parts = [*figures.get("by_edit", {}).items(), ("all", overall)]
     return [{"edit": edit} | part for edit, part in parts]
 
 
-def _emit(form: Format, whole: Any, rows: list[Row], headings: Mapping[str, str]) -> None:
-    """JSON is `whole`, CSV is the rows, and the table has those `headings` that have a value."""
+def _edits_by_methods(rows: Sequence[Row], measure: str) -> list[str]:
+    """The form of the binary paper's Table 1."""
+    by_edit: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        if measure in row:
+            by_edit.setdefault(row["edit"], {"edit": row["edit"]})[row["method"]] = row[measure]
+    return _table([*by_edit.values()], {name: name for name in by_edit["all"]})
+
+
+def _table(rows: Sequence[Row], headings: Mapping[str, str]) -> list[str]:
+    """A column for each heading under which some row has a value."""
     shown = [name for name in headings if any(row.get(name) is not None for row in rows)]
     cells = [[_figure(row.get(name)) for name in shown] for row in rows]
-    lines = aligned([[headings[name] for name in shown], *cells])
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    emit(form, columns, whole if form is Format.JSON else rows, lines)
+    return aligned([[headings[name] for name in shown], *cells])
 
 
 def _figure(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.3f}" if abs(value) < 1000 else f"{value:.0f}"
+        return f"{value:.3f}" if abs(value) < 100 else f"{value:.0f}"
     return "-" if value is None else str(value)
+
+
+def _emit(form: Format, whole: Any, rows: Sequence[Row], lines: list[str]) -> None:
+    """JSON is the `whole` nested object, and CSV is the rows."""
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    emit(form, columns, whole if form is Format.JSON else rows, lines)

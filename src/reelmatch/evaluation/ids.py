@@ -21,8 +21,12 @@ class _Parts(NamedTuple):
     suffix: str
 
 
+def guarded(cell: object) -> object:
+    """With an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _GUARDED.match(f"'{cell}") else cell
+
+
 def unguarded(cell: str) -> str:
-    """An id without the apostrophe that keeps a spreadsheet from running it as a formula."""
     cell = cell.strip()
     return cell[1:].strip() if cell[:1] == "'" and _GUARDED.match(cell) else cell
 
@@ -71,6 +75,8 @@ class Names:
             return [name]
         stem = _parts(name).stem
         alike = self._by_stem.get(stem)
+        if not alike and stem in self._known:  # the stem of "clip.mp4.webm" looks like a name
+            return [stem]
         if not alike and self._by_number and (number := _NUMBERED.fullmatch(stem)):
             alike = [
                 known

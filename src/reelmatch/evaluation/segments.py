@@ -1,20 +1,29 @@
 """Tables of copied segments, true or reported, as arrays."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation.ids import Names, could_be_one, unguarded
-from reelmatch.evaluation.tables import Table, read_table
+from reelmatch.evaluation.tables import Table, fault, read_table, write_table
 
 IDS = ("query_id", "ref_id")
 TIMES = ("query_start", "query_end", "ref_start", "ref_end")
 QUERY, REF = 0, 1  # the two axes of time
+
+
+class Copy(NamedTuple):
+    """One row of a truth. With no `ref`, the query copies nothing. `times` follow `TIMES`."""
+
+    query: str
+    ref: str = ""
+    times: tuple[float, ...] = ()
+    edit: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,23 @@ class Listing:
     times: Array | None
     scores: Array
     path: Path
-    fault: Callable[[int, str], ReelmatchError]
+    lines: Sequence[int]
+
+    def fault(self, row: int, cause: str) -> ReelmatchError:
+        return fault(self.path, self.lines[row], cause)
+
+    def rows(self) -> Iterator[Copy]:
+        for row in range(len(self.lines)):
+            query, ref, edit = (
+                c.names[c.codes[row]] for c in (self.queries, self.refs, self.edits)
+            )
+            times = tuple(self.times[:, row].tolist()) if ref and self.times is not None else ()
+            yield Copy(query, ref, times, edit)
+
+
+def write_truth(path: Path, truth: Iterable[Copy]) -> None:
+    rows = ([c.query, c.ref, *(c.times or [None] * len(TIMES)), c.edit] for c in truth)
+    write_table(path, [[*IDS, *TIMES, "edit"], *rows])
 
 
 def read_truth(path: Path) -> Listing:
@@ -110,9 +135,7 @@ def _listing(table: Table, times: Array, scores: Array) -> Listing:
             _refuse(table, cells & copies, f"{name} {cause}; give all four times, or none at all")
         for side, (start, end) in (("query", times[:2]), ("ref", times[2:])):
             _refuse(table, end < start, f"{side}_end is before {side}_start")
-    # The cells are let go, since a million rows of them take hundreds of megabytes.
-    fault = replace(table, columns={}).fault
-    return Listing(queries, refs, edits, times if timed else None, scores, table.path, fault)
+    return Listing(queries, refs, edits, times if timed else None, scores, table.path, table.lines)
 
 
 def _refuse(table: Table, wrong: Array, cause: str) -> None:

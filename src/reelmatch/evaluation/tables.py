@@ -1,4 +1,4 @@
-"""Reading tables as programs and spreadsheets save them. Each error names the file and the line."""
+"""Tables as programs and spreadsheets save them. Each error names the file and the line."""
 
 import csv
 import io
@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
+from reelmatch.evaluation.ids import guarded
 
 _DELIMITERS = ",;\t"
 _TITLE_LINES = 200  # how far down a header is looked for
@@ -105,6 +107,11 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
         raise fault(path, line, f"a quotation mark is out of place ({error})") from error
     columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
     return Table(path, columns, lines, delimiter)
+
+
+def write_table(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        csv.writer(file).writerows([guarded(cell) for cell in row] for row in rows)
 
 
 def _find_header(

@@ -71,9 +71,10 @@ def pattern(clip: Clip, studio: Studio) -> Clip:
 
 
 def reencode(clip: Clip, studio: Studio) -> Clip:
-    size = scaled(clip.size, studio.between(0.35, 0.6))
+    """At 200 to 300 pixels on the long side, and heavily compressed."""
+    size = scaled(clip.size, studio.between(200, 300) / max(clip.size))
     small = clip.painted(lambda picture, _: shrink(picture, size), size)
-    return replace(small, crf=int(studio.dice.integers(35, 42)))
+    return replace(small, crf=int(studio.dice.integers(32, 39)))
 
 
 def gamma(clip: Clip, studio: Studio) -> Clip:
