@@ -34,7 +34,7 @@ def _deviations(levels: Array, pixels: Array, starts: Array) -> Array:
     deviations = np.empty(ANGLES, np.float32)
     for angle in range(ANGLES):
         line = pixels[starts[angle] : starts[angle + 1]]
-        total = squares = 0
+        total = squares = np.int64(0)
         for pixel in line:
             level = np.int64(levels[pixel])
             total += level

@@ -22,8 +22,9 @@ KEYFRAME_SPACING = 20  # the paper's B
 REACH = 5  # frames to each side, both for a frame's stability and for the move to an I-frame
 
 _HASH_SIDE = 64
-_LEAST_CUT = 2.5  # grey levels
-_CUT_RATIO = 2.0
+_LAYOUT_SIDE = 8
+_LEAST_CUT = 6.0  # grey levels
+_CUT_RATIO = 1.8
 _NEAR, _FAR = 3, 12  # frames to each side
 _BLANK = 2.0  # grey levels
 # A keyframe rules out only its neighbours, so all are among this many of the most stable frames.
@@ -91,8 +92,9 @@ def is_cut(changes: Sequence[float], at: int) -> bool:
         return False
     near = [*changes[max(0, at - _NEAR) : at], *changes[at + 1 : at + _NEAR + 1]]
     others = sorted([*changes[:at], *changes[at + 1 :]], reverse=True)
-    # Further off, two large changes may be other cuts. More are motion between repeated frames.
-    return changes[at] > _CUT_RATIO * max([*near, *others[2:3]], default=0)
+    # Further off, a leap on each side may be a cut. More are motion between repeated frames.
+    excused = len(others) // _FAR
+    return changes[at] > _CUT_RATIO * max([*near, *others[excused : excused + 1]], default=0)
 
 
 def _distance(a: Still, b: Still) -> float:
@@ -110,10 +112,16 @@ def _windows(items: Iterable[T], reach: int) -> Iterator[tuple[list[T], int]]:
 
 
 def _with_changes(stills: Iterable[Still]) -> Iterator[tuple[Still, float]]:
+    """RASH is blind to brightness and to where things are, so a coarse layout backs it up."""
     previous = None
     for frame in stills:
-        yield frame, _distance(previous or frame, frame)
-        previous = frame
+        layout = cv2.resize(frame.picture, (_LAYOUT_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+        before, old_layout = previous or (frame, layout)
+        yield (
+            frame,
+            math.hypot(_distance(before, frame), cv2.norm(old_layout, layout) / len(layout)),
+        )
+        previous = frame, layout
 
 
 def _numbered_by_shot(stills: Iterable[Still]) -> Iterator[tuple[int, Still]]:

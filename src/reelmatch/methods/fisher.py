@@ -122,11 +122,9 @@ class Fisher:
                 f"too little footage: {components} components need {needed} different descriptors, "
                 f"and it gave {distinct}"
             )
-        try:
-            from sklearn.exceptions import ConvergenceWarning
-            from sklearn.mixture import GaussianMixture
-        except ImportError as error:
-            raise ReelmatchError("training needs `pip install 'reelmatch[train]'`") from error
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.mixture import GaussianMixture
+
         mixture = GaussianMixture(
             components,
             covariance_type="diag",
@@ -141,7 +139,7 @@ class Fisher:
             "weights": mixture.weights_.astype(np.float32),
             "means": mixture.means_.astype(np.float32),
             "deviations": np.sqrt(mixture.covariances_).astype(np.float32),
-            "flips": np.random.default_rng(0).choice(np.int8([-1, 1]), components * DIMENSIONS),
+            "flips": np.random.default_rng(0).choice([-1, 1], mixture.means_.size).astype(np.int8),
         }
 
     def _stacked(self, codes: Iterable[Array]) -> Array:
