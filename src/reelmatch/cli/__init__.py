@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reelmatch.cli import add, compare, evaluate, find, manage, similar, train
+from reelmatch.cli import add, compare, demo, evaluate, find, manage, similar, train
 from reelmatch.cli.console import say
 from reelmatch.errors import ReelmatchError
 
@@ -25,6 +25,7 @@ app.command("list")(manage.list_videos)
 app.command()(manage.remove)
 app.command()(manage.check)
 app.command()(train.train)
+app.command()(demo.demo)
 app.add_typer(evaluate.app, name="eval")
 
 

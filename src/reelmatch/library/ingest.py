@@ -49,7 +49,7 @@ def ingest(
     twins = {group[0][0]: group for group in unknown.values()}
 
     def tell_for_each_twin(problem: Problem) -> None:
-        for path, _ in twins.get(Path(problem.path)) or [(Path(problem.path), None)]:
+        for path in [path for path, _ in twins.get(Path(problem.path), [])] or [problem.path]:
             listener.on_problem(Problem(str(path), problem.cause, problem.skipped))
 
     relay = Listener(listener.on_progress, tell_for_each_twin)

@@ -37,7 +37,7 @@ def distances(a: Array, b: Array) -> Array:
 
 def scan(queries: Array, blocks: Array, count: int) -> Array:
     """Distances from each query to the first `count` codes in `blocks`, as uint16 (m, count)."""
-    queries, blocks = _read_only(queries), _read_only(blocks)
+    queries, blocks = read_only(queries), read_only(blocks)
     found = np.empty((len(queries), len(blocks) * BLOCK), np.uint16)
     with ThreadPoolExecutor() as pool:
         spread = pool.map if len(shares := _shares(queries, blocks)) > 1 else map
@@ -50,7 +50,7 @@ def nearest(queries: Array, blocks: Array, count: int, k: int) -> tuple[Array, A
 
     They come nearest first, and earlier rows win ties. With fewer than k codes, all are returned.
     """
-    queries, blocks, k = _read_only(queries), _read_only(blocks), min(k, count)
+    queries, blocks, k = read_only(queries), read_only(blocks), min(k, count)
     if not k:
         return np.zeros((len(queries), 0), np.int64), np.zeros((len(queries), 0), np.int64)
 
@@ -65,7 +65,7 @@ def nearest(queries: Array, blocks: Array, count: int, k: int) -> tuple[Array, A
     return best >> 40, best & (2**40 - 1)
 
 
-def _read_only(codes: Array) -> Array:
+def read_only(codes: Array) -> Array:
     """Give mapped files and fresh arrays one type, so that each kernel is compiled once."""
     view = np.ascontiguousarray(codes, np.uint64).view()
     view.flags.writeable = False

@@ -12,54 +12,10 @@ from reelmatch.video.container import open_file
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".264",
-        ".265",
-        ".3g2",
-        ".3gp",
-        ".asf",
-        ".avi",
-        ".dav",
-        ".divx",
-        ".dv",
-        ".f4v",
-        ".flv",
-        ".gif",
-        ".h264",
-        ".h265",
-        ".hevc",
-        ".ivf",
-        ".m1v",
-        ".m2t",
-        ".m2ts",
-        ".m2v",
-        ".m4v",
-        ".mk3d",
-        ".mkv",
-        ".mod",
-        ".mov",
-        ".mp4",
-        ".mpe",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".mxf",
-        ".nut",
-        ".ogm",
-        ".ogv",
-        ".qt",
-        ".rm",
-        ".rmvb",
-        ".tod",
-        ".ts",
-        ".vob",
-        ".webm",
-        ".wmv",
-        ".wtv",
-        ".y4m",
-    ]
-)
+_ENDINGS = """264 265 3g2 3gp asf avi dav divx dv f4v flv gif h264 h265 hevc ivf m1v m2t m2ts m2v
+m4v mk3d mkv mod mov mp4 mpe mpeg mpg mts mxf nut ogm ogv qt rm rmvb tod ts vob webm wmv wtv y4m"""
+VIDEO_SUFFIXES = frozenset(f".{ending}" for ending in _ENDINGS.split())
+PICTURE_SUFFIXES = frozenset([".jpeg", ".jpg", ".png", ".webp"])
 QUARANTINE = ".reelmatch-quarantine"
 
 _SAMPLES, _SAMPLE_BYTES = 16, 64 * 1024

@@ -6,7 +6,7 @@ import av
 import cv2
 import numpy as np
 from av.video.frame import PictureType
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from reelmatch.arrays import Array
 
@@ -34,6 +34,12 @@ class Display:
         """The (width, height) with this long side and the display's shape."""
         scale = long_side / max(self.width, self.height)
         return max(8, round(self.width * scale)), max(8, round(self.height * scale))
+
+    def size_of_area(self, pixels: int, stretch: float = 1.0, multiple: int = 1) -> tuple[int, int]:
+        """The (width, height) with about this area and the display's shape times `stretch`."""
+        shape = min(8.0, max(0.125, stretch * self.width / self.height))
+        width, height = (pixels * shape) ** 0.5, (pixels / shape) ** 0.5
+        return round(width / multiple) * multiple, round(height / multiple) * multiple
 
 
 def display_of(frame: av.VideoFrame, pixel_aspect: float) -> Display:
@@ -93,7 +99,7 @@ class Frame:
 
     def _converted(self, layout: str, width: int, height: int) -> av.VideoFrame:
         # FFmpeg's scaler refuses frames tagged with rare colour spaces, such as YCgCo.
-        space = None if self._decoded.colorspace in (0, 1, 2, 4, 5, 6, 7, 9) else "ITU709"
+        space = None if self._decoded.colorspace in (0, 1, 2, 4, 5, 6, 7, 9) else Colorspace.ITU709
         return self.display.reformatter.reformat(
             self._decoded, width, height, layout, space, space, interpolation="AREA", threads=1
         )

@@ -1,0 +1,25 @@
+"""reelmatch demo"""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import reelmatch
+from reelmatch.cli.console import reporting, say
+from reelmatch.cli.options import Format, FormatOption
+from reelmatch.cli.output import emit_matches
+
+
+def demo(form: FormatOption = Format.TABLE) -> None:
+    """Generate three films and an edited upload, and trace the upload to its sources."""
+    from reelmatch.demo import write_demo
+
+    with reporting() as reporter, TemporaryDirectory() as folder:
+        say("Making three films, and an upload cut from two of them...")
+        films, upload = write_demo(Path(folder))
+        with reelmatch.Library(Path(folder, "library")) as library:
+            library.add(films, listener=reporter.listener)
+            matches = library.find(upload, listener=reporter.listener)
+        reporter.clear()
+        named = [replace(m, query_id=upload.name, ref_id=Path(m.ref_id).name) for m in matches]
+        emit_matches(form, named)

@@ -1,0 +1,37 @@
+"""The default engine's index: inverted lists of landmarks, and frame codes laid out for scanning."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from reelmatch.arrays import Array
+from reelmatch.matching.hamming import to_blocks
+from reelmatch.matching.inverted import invert
+from reelmatch.methods.auto.describe import CHAPTER_SECONDS, keyframe_arrays
+from reelmatch.methods.interface import Fingerprint
+
+CHAPTERS = 4096  # a chapter's id is its video's number times this, plus its place in the video
+
+
+def build_index(fingerprints: Iterable[tuple[int, Fingerprint]]) -> dict[str, Array]:
+    columns = {name: [empty] for name, empty in keyframe_arrays([], {}).items()}
+    chapters, aspects = [np.zeros(0, np.int64)], [np.zeros(0, np.float16)]
+    for number, fingerprint in fingerprints:
+        for name, column in columns.items():
+            column.append(fingerprint.arrays[name])
+        times, info = fingerprint.arrays["key_times"], fingerprint.info
+        chapters.append(number * CHAPTERS + (times // CHAPTER_SECONDS).astype(np.int64))
+        aspects.append(np.full(len(times), info.width / info.height, np.float16))
+    arrays = {name: np.concatenate(columns.pop(name)) for name in list(columns)}
+    order, lists = invert(arrays["words"])
+    keyframes = np.repeat(
+        np.arange(len(arrays["key_counts"]), dtype=np.uint32), arrays["key_counts"]
+    )
+    return lists | {
+        "codes": arrays["codes"][order],
+        "shapes": arrays["shapes"][order],
+        "keyframes": keyframes[order],
+        "key_chapters": np.concatenate(chapters),
+        "key_aspects": np.concatenate(aspects),
+        "key_blocks": to_blocks(arrays["key_codes"]),
+    }

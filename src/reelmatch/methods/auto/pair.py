@@ -1,0 +1,103 @@
+"""Checking one window of the query against one chapter of a reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reelmatch import activity
+from reelmatch.arrays import Array
+from reelmatch.matching import geometry
+from reelmatch.matching.align import best_run
+from reelmatch.matching.extent import fit_extent
+from reelmatch.matching.footage import Footage, Overlay, Placement, flat
+from reelmatch.matching.refine import refine_warp
+from reelmatch.matching.verify import verify
+from reelmatch.methods.auto.describe import CHAPTER_SECONDS, THUMBNAIL_RATE
+from reelmatch.methods.auto.reference import Reel
+
+_MARGIN = 4.0  # seconds of the neighbouring chapters, so that no short copy falls between two
+_SHORTEST = 1.5  # seconds of a copy, unless it is nearly all of one video
+_STEP = 1 / THUMBNAIL_RATE
+
+
+@dataclass(frozen=True)
+class Copy:
+    placement: Placement
+    score: float
+
+    @property
+    def weight(self) -> float:
+        """Decides between copies that claim the same part of the query."""
+        return self.score**2 * (self.placement.end - self.placement.start)
+
+
+def chapter_span(chapter: int) -> tuple[float, float]:
+    return chapter * CHAPTER_SECONDS - _MARGIN, (chapter + 1) * CHAPTER_SECONDS + _MARGIN
+
+
+def unclaimed(query: Footage, copies: Sequence[Copy]) -> Array:
+    """Which of the query's pictures lie in none of the copies."""
+    rows = np.ones(len(query.times), bool)
+    for copy in copies:
+        rows &= (query.times < copy.placement.start) | (query.times > copy.placement.end)
+    return rows
+
+
+def copies_under(
+    warp: Array, query: Footage, reel: Reel, chapter: int, open_rows: Array, threshold: float
+) -> list[Copy]:
+    """Every segment, among the open rows of the query, that the warp lays on this chapter."""
+    shortest = _shortest(query, reel)
+    if open_rows.mean() * (query.end - query.start) < shortest:
+        return []
+    if not geometry.is_plausible(warp, reel.aspect, query.aspect):
+        return []
+    reference = reel.footage(*chapter_span(chapter))
+    overlay = Overlay(query, reference, warp, coarse=True)
+    if overlay.mask.sum() < 20:
+        return []
+    query_times, ref_times = _even_times(query), _even_times(reference)
+    rows = query.nearest(query_times)
+    ours = flat(overlay.query_fields(rows))
+    theirs = flat(overlay.reference_fields(reference.nearest(ref_times)))
+    copies: list[Copy] = []
+    untried, misses = open_rows[rows], 0
+    while (
+        misses < 2
+        and (run := best_run(ours, theirs, untried))
+        and run.total > 0.08 * shortest / _STEP
+    ):
+        activity.alive()
+        start, end = query_times[run.first], query_times[run.last]
+        offset = ref_times[0] + run.start * _STEP - run.slope * start
+        rough = Placement(warp, offset, run.slope, start - _STEP / 2, end + _STEP / 2)
+        copy = confirm(rough, query, reel, open_rows & unclaimed(query, copies))
+        untried[run.first : run.last + 1] = False
+        if copy and copy.score >= threshold:
+            copies.append(copy)
+            untried &= unclaimed(query, [copy])[rows]
+        else:
+            misses += 1 if copies else 2
+    return copies
+
+
+def confirm(rough: Placement, query: Footage, reel: Reel, open_rows: Array) -> Copy | None:
+    """Polish a placement, follow it as far as it holds, in any chapter, and score it."""
+    first, last = rough.to_reference(np.array([query.start, query.end]))
+    reference = reel.footage(first - 2, last + 2)
+    content = reel.content(*rough.to_reference(np.array([rough.start - 3, rough.end + 3])))
+    reference = replace(reference, content=content)
+    pairing = fit_extent(query, reference, refine_warp(query, reference, rough), open_rows)
+    if not pairing or pairing.placement.end - pairing.placement.start < _shortest(query, reel):
+        return None
+    return Copy(pairing.placement, verify(pairing))
+
+
+def _shortest(query: Footage, reel: Reel) -> float:
+    return min(_SHORTEST, 0.7 * query.end, 0.7 * reel.info.seconds)
+
+
+def _even_times(footage: Footage) -> Array:
+    first = max(footage.times[0], footage.start)
+    return np.arange(first, max(footage.end, first + _STEP / 2), _STEP)

@@ -1,0 +1,93 @@
+"""A query as a stream of overlapping windows, so that memory does not grow with its length."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reelmatch.arrays import Array, Arrays
+from reelmatch.features.codes import CODE_SIDE, frame_codes_both_ways
+from reelmatch.features.landmarks import Landmarks, joined, query_landmarks
+from reelmatch.features.views import content_box, cut_out, inset_boxes, is_blank
+from reelmatch.matching.footage import Footage
+from reelmatch.methods.auto.reference import half_frame
+from reelmatch.records import Region
+from reelmatch.video.decode import Video, at_most
+from reelmatch.video.frame import Frame
+
+_RATE = 30
+_PICTURE_AREA = 176 * 99  # an inset of a third still has a thumbnail's detail
+_KEYFRAME_AREA = 320 * 180
+_KEYFRAME_RATE = 2.5
+_LANDMARKS = 150
+# SIFT bears little stretching, so some keyframes are described wider or narrower than they are.
+_STRETCHES = (1.0, 1.0, 1.55, 1.0, 1.0, 1 / 1.55)
+_WINDOW, _OVERLAP, _TAIL = 40.0, 6.0, 15.0  # seconds; the last window takes in a short tail
+
+
+@dataclass(frozen=True)
+class View:
+    """A part of the picture that may be a whole reference, and its frame codes."""
+
+    region: Region
+    mirrored: bool
+    codes: Array
+
+
+@dataclass(frozen=True)
+class Window:
+    footage: Footage
+    landmarks: Landmarks
+    views: list[View]
+
+
+@dataclass(frozen=True)
+class _Sample:
+    time: float
+    picture: Array
+    landmarks: Landmarks | None
+
+
+def windows(video: Video, model: Arrays) -> Iterator[Window]:
+    """Windows that show anything. Blank ones are left out."""
+    samples: list[_Sample] = []
+    start, slot, aspect = 0.0, -1, 1.0
+    for frame in at_most(_RATE, video.frames(hurry=video.pixels > 700_000)):
+        aspect = frame.display.width / frame.display.height
+        is_key, slot = int(frame.time * _KEYFRAME_RATE) > slot, int(frame.time * _KEYFRAME_RATE)
+        samples.append(
+            _sample(frame, _STRETCHES[slot % len(_STRETCHES)] if is_key else None, model)
+        )
+        if frame.time > start + _WINDOW + _TAIL:
+            end = max(start + _WINDOW, samples[0].time + _WINDOW)
+            yield from _window(
+                [s for s in samples if s.time < end], start, end, aspect, video, model
+            )
+            start = end - _OVERLAP
+            samples = [sample for sample in samples if sample.time >= start]
+    yield from _window(samples, start, video.info.seconds, aspect, video, model)
+
+
+def _sample(frame: Frame, stretch: float | None, model: Arrays) -> _Sample:
+    picture, landmarks = frame.grey(frame.display.size_of_area(_PICTURE_AREA)), None
+    if stretch and not is_blank(picture):
+        large = frame.grey(frame.display.size_of_area(_KEYFRAME_AREA, stretch))
+        landmarks = query_landmarks(large, frame.time, _LANDMARKS, model)
+    return _Sample(frame.time, picture, landmarks)
+
+
+def _window(
+    samples: list[_Sample], start: float, end: float, aspect: float, video: Video, model: Arrays
+) -> Iterator[Window]:
+    keyframes = [sample for sample in samples if sample.landmarks is not None]
+    if not keyframes:
+        return
+    pictures = np.array([sample.picture for sample in keyframes[::2]])
+    content, views = content_box(pictures), []
+    for region in [content, *inset_boxes(pictures)]:
+        parts = np.array([cut_out(picture, region, (CODE_SIDE, CODE_SIDE)) for picture in pictures])
+        plain, mirrored = frame_codes_both_ways(parts, model)
+        views += [View(region, False, plain), View(region, True, mirrored)]
+    times = np.array([sample.time for sample in samples]) + half_frame(video.frame_rate)
+    footage = Footage(times, [sample.picture for sample in samples], start, end, aspect)
+    yield Window(footage, joined([sample.landmarks for sample in keyframes]), views)
