@@ -95,7 +95,7 @@ def _with_truth_table(folder: Path, path: Path, report: Report) -> Dataset:
     queries = Files(folder, find_videos(_needed(folder, "queries", "query"), report))
     refs = Files(folder, find_videos(_needed(folder, "refs", "references", "reference"), report))
     listing, truth = read_truth(path), []
-    for line, copy in zip(listing.lines, listing.rows(), strict=True):
+    for line, copy in zip(listing.lines.tolist(), listing.rows(), strict=True):
         if query := queries.find(copy.query, path, line):
             ref = copy.ref and (refs.find(copy.ref, path, line) or copy.ref)
             truth.append(copy._replace(query=query, ref=ref))

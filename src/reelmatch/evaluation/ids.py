@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from reelmatch.video.files import VIDEO_SUFFIXES
 
@@ -12,13 +11,7 @@ PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", 
 
 _SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
 _GUARDED = re.compile(r"'\s*[=+\-@]")
-_NUMBERED = re.compile(r"(?:[QR](?=\d{6}$))?0*(\d+)")
-
-
-class _Parts(NamedTuple):
-    folders: str
-    stem: str
-    suffix: str
+_NUMBERED = re.compile(r"[QR]\d{6}")
 
 
 def guarded(cell: object) -> object:
@@ -31,56 +24,58 @@ def unguarded(cell: str) -> str:
     return cell[1:].strip() if cell[:1] == "'" and _GUARDED.match(cell) else cell
 
 
-def _parts(name: str) -> _Parts:
+def _parts(name: str) -> tuple[str, str, str]:
+    """The folders, the stem and the suffix."""
     folders, _, file = unicodedata.normalize("NFC", name).replace("\\", "/").rpartition("/")
     stem, dot, suffix = file.rpartition(".")
     suffix = dot + suffix.lower()
     # The dot in a stem such as "take.2" begins no suffix.
     if stem and (folders or suffix in _SUFFIXES):
-        return _Parts(folders, stem, suffix)
-    return _Parts(folders, file, "")
+        return folders, stem, suffix
+    return folders, file, ""
 
 
-def could_be_one(first: str, second: str) -> bool:
-    """Whether the folders and suffixes agree, as far as both ids give them."""
-    one, other = _parts(first), _parts(second)
-    if one.suffix and other.suffix and one.suffix != other.suffix:
+def _loosely(stem: str) -> str:
+    """Spreadsheets drop leading zeros and add capitals, and VSC2022 lets 12 stand for Q000012."""
+    if _NUMBERED.fullmatch(stem):
+        stem = stem[1:]
+    return stem.lstrip("0") if stem.isdigit() else stem.casefold()
+
+
+def _agree(one: tuple[str, str, str], other: tuple[str, str, str]) -> bool:
+    """Whether the folders and suffixes are the same, as far as both ids give them."""
+    if one[2] and other[2] and one[2] != other[2]:
         return False
-    if not (one.folders and other.folders):
+    if not (one[0] and other[0]):
         return True
-    upwards = (
-        [folder for folder in reversed(parts.folders.split("/")) if folder.strip(".")]
-        for parts in (one, other)
-    )
+    upwards = ([f for f in parts[0].split("/")[::-1] if f.strip(".")] for parts in (one, other))
     return all(a == b for a, b in zip(*upwards, strict=False))
+
+
+def rivals(known: str, names: list[str]) -> tuple[list[str], str | None]:
+    """The names that fit `known` best, fullest first, and any that is another file than that."""
+    best = [name for name in names if _parts(name)[1] == _parts(known)[1]] or names
+    best = sorted(best, key=len, reverse=True)
+    return best, next((name for name in best if not _agree(_parts(name), _parts(best[0]))), None)
 
 
 class Names:
     """Known ids, to be looked up by any other way of writing them."""
 
     def __init__(self, known: Iterable[str]) -> None:
-        self._known = dict.fromkeys(known)
-        self._by_stem: dict[str, list[str]] = defaultdict(list)
-        self._by_number: dict[str, list[str]] = defaultdict(list)
-        for name in self._known:
-            stem = _parts(name).stem
-            self._by_stem[stem].append(name)
-            # Spreadsheets drop leading zeros, and VSC2022 lets 12 stand for Q000012.
-            if number := _NUMBERED.fullmatch(stem):
-                self._by_number[number[1]].append(name)
+        self._parts = {name: _parts(name) for name in known if name}
+        self._alike: dict[str, list[str]] = defaultdict(list)
+        for name, (_, stem, _) in self._parts.items():
+            self._alike[_loosely(stem)].append(name)
 
     def meant_by(self, name: str) -> list[str]:
         """The known ids that `name` may stand for."""
-        if name in self._known:
+        if name in self._parts:
             return [name]
-        stem = _parts(name).stem
-        alike = self._by_stem.get(stem)
-        if not alike and stem in self._known:  # the stem of "clip.mp4.webm" looks like a name
-            return [stem]
-        if not alike and self._by_number and (number := _NUMBERED.fullmatch(stem)):
-            alike = [
-                known
-                for known in self._by_number.get(number[1], ())
-                if number[1] in (stem, _parts(known).stem)
-            ]
-        return [known for known in alike if could_be_one(name, known)] if alike else []
+        parts = _parts(name)
+        alike = self._alike.get(_loosely(parts[1]))
+        if not alike:  # but the stem of "clip.mp4.webm" may be known, and taken for a file name
+            return [parts[1]] if parts[1] in self._parts else []
+        if len(alike) > 1:
+            alike = [known for known in alike if self._parts[known][1] == parts[1]] or alike
+        return [known for known in alike if _agree(parts, self._parts[known])]

@@ -1,6 +1,8 @@
 """Tables of copied segments, true or reported, as arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -9,8 +11,8 @@ import numpy as np
 
 from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
-from reelmatch.evaluation.ids import Names, could_be_one, unguarded
-from reelmatch.evaluation.tables import Table, fault, read_table, write_table
+from reelmatch.evaluation.ids import Names, rivals, unguarded
+from reelmatch.evaluation.tables import Column, Table, fault, read_table, write_table
 
 IDS = ("query_id", "ref_id")
 TIMES = ("query_start", "query_end", "ref_start", "ref_end")
@@ -58,20 +60,6 @@ class Segments:
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column of texts: the distinct ones, and each row's place among them."""
-
-    names: list[str]
-    codes: Array
-
-    def first_row(self, name: str) -> int:
-        return int(np.argmax(self.codes == self.names.index(name)))
-
-    def blank(self) -> Array:
-        return np.array([not name for name in self.names], bool)[self.codes]
-
-
-@dataclass(frozen=True)
 class Listing:
     """A checked table. `times` has a row for each of `TIMES`, or is None if all are blank."""
 
@@ -81,7 +69,7 @@ class Listing:
     times: Array | None
     scores: Array
     path: Path
-    lines: Sequence[int]
+    lines: Array
 
     def fault(self, row: int, cause: str) -> ReelmatchError:
         return fault(self.path, self.lines[row], cause)
@@ -102,19 +90,19 @@ def write_truth(path: Path, truth: Iterable[Copy]) -> None:
 
 def read_truth(path: Path) -> Listing:
     """A blank `ref_id` marks a query that copies nothing."""
-    table = read_table(path, IDS, (*TIMES, "edit"))
-    if not table.lines:
+    table = read_table(path, (*IDS, "edit"), TIMES, required=IDS)
+    if not len(table.lines):
         raise ReelmatchError(f"{path}: there are no rows, so there is nothing to score against")
-    return _listing(table, table.numbers(*TIMES), np.ones(len(table.lines)))
+    return _listing(table, _tidied(table.texts["edit"], str.casefold), np.ones(len(table.lines)))
 
 
 def read_matches(path: Path) -> Listing:
-    table = read_table(path, (*IDS, "score"), TIMES)
-    numbers = table.numbers(*TIMES, "score")
-    listing = _listing(table, numbers[:4], numbers[4])
+    table = read_table(path, IDS, (*TIMES, "score"), required=(*IDS, "score"))
+    no_edits = Column([""], np.zeros(len(table.lines), np.int64))
+    listing = _listing(table, no_edits, table.numbers["score"])
     _refuse(table, listing.refs.blank(), "ref_id is blank")
     _refuse(table, np.isnan(listing.scores), "score is blank")
-    if listing.times is not None and table.lines:
+    if listing.times is not None and len(table.lines):
         top = listing.scores == listing.scores.max()
         extents = listing.times[1::2, top] - listing.times[::2, top]
         if not extents.sum(axis=1).all():
@@ -122,16 +110,16 @@ def read_matches(path: Path) -> Listing:
     return listing
 
 
-def _listing(table: Table, times: Array, scores: Array) -> Listing:
-    no_cells = [""] * len(table.lines)
-    queries, refs, edits = (_column(table.columns.get(n, no_cells)) for n in (*IDS, "edit"))
+def _listing(table: Table, edits: Column, scores: Array) -> Listing:
+    queries, refs = (_tidied(table.texts[name]) for name in IDS)
+    times = np.array([table.numbers[name] for name in TIMES])
     _refuse(table, queries.blank(), "query_id is blank")
     blank, copies = np.isnan(times), ~refs.blank()
     _refuse(table, ~copies & ~blank[2:].all(axis=0), "ref_id is blank, yet it has times")
     timed = not (copies.any() and blank[:, copies].all())
     if timed:
         for name, cells in zip(TIMES, blank, strict=True):
-            cause = "is blank" if name in table.columns else "is missing from the header"
+            cause = "is blank" if name in table.header else "is missing from the header"
             _refuse(table, cells & copies, f"{name} {cause}; give all four times, or none at all")
         for side, (start, end) in (("query", times[:2]), ("ref", times[2:])):
             _refuse(table, end < start, f"{side}_end is before {side}_start")
@@ -143,30 +131,38 @@ def _refuse(table: Table, wrong: Array, cause: str) -> None:
         raise table.fault(int(wrong.argmax()), cause)
 
 
-def _column(cells: list[str]) -> Column:
+def _tidied(column: Column, fold: Callable[[str], str] = str) -> Column:
+    """Cells that `fold` to the same text are one, and keep the first spelling."""
+    names: list[str] = []
     places: dict[str, int] = {}
-    code = {cell: places.setdefault(unguarded(cell), len(places)) for cell in dict.fromkeys(cells)}
-    return Column(list(places), np.fromiter(map(code.__getitem__, cells), np.int64, len(cells)))
+    merged = []
+    for cell in column.names:
+        name = unicodedata.normalize("NFC", unguarded(cell))
+        merged.append(places.setdefault(fold(name), len(names)))
+        if merged[-1] == len(names):
+            names.append(name)
+    return Column(names, np.array(merged, np.int64)[column.codes])
 
 
 def recode(found: Column, true: Column, matches: Listing) -> Array:
     """Each match's video, numbered as in the truth. Other videos get the numbers after those."""
     names = Names(true.names)
-    places = {name: place for place, name in enumerate(true.names)}
-    numbers = np.arange(len(found.names)) + len(true.names)
-    fullest: dict[str, str] = {}
-    for place, name in enumerate(found.names):
+    claims = defaultdict(list)
+    for name in found.names:
         meant = names.meant_by(name)
-        if not meant:
-            continue
         if len(meant) > 1:
             cause = f"{name!r} may be the truth's {meant[0]!r} or {meant[1]!r}; give its path"
             raise matches.fault(found.first_row(name), cause)
-        rival = fullest.setdefault(meant[0], name)
-        if rival != name:
-            if not could_be_one(rival, name):
-                cause = f"the truth's {meant[0]!r} may be {rival!r} or {name!r}; give a path there"
-                raise matches.fault(found.first_row(name), cause)
-            fullest[meant[0]] = max(rival, name, key=len)
-        numbers[place] = places[meant[0]]
-    return numbers[found.codes]
+        if meant:
+            claims[meant[0]].append(name)
+    numbers = {name: place for place, name in enumerate(found.names, len(true.names))}
+    for place, known in enumerate(true.names):
+        spellings = claims.get(known, [])
+        if len(spellings) > 1:
+            spellings, other = rivals(known, spellings)
+            if other:
+                cause = f"the truth's {known!r} may be {spellings[0]!r} or {other!r}; give its path"
+                raise matches.fault(found.first_row(other), cause)
+        for name in spellings:
+            numbers[name] = place
+    return np.array(list(numbers.values()), np.int64)[found.codes]

@@ -4,9 +4,10 @@ import csv
 import io
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ from reelmatch.evaluation.ids import guarded
 
 _DELIMITERS = ",;\t"
 _TITLE_LINES = 200  # how far down a header is looked for
+_BLOCK = 2048  # rows that are held as text at a time
+_DECIMAL_COMMA = re.compile(rb'[;\r\n] *"?-?[\d.]*,\d+(?:[eE][-+]?\d+)?"? *(?:[;\r\n]|$)')
+_SWAPPED_MARKS = str.maketrans(",.", ".,")
 
 
 def fault(path: Path, line: int, cause: str) -> ReelmatchError:
@@ -26,39 +30,120 @@ def fault(path: Path, line: int, cause: str) -> ReelmatchError:
 
 
 @dataclass(frozen=True)
+class Column:
+    """A column of texts: the distinct ones, and each row's place among them."""
+
+    names: list[str]
+    codes: Array
+
+    def first_row(self, name: str) -> int:
+        return int(np.argmax(self.codes == self.names.index(name)))
+
+    def blank(self) -> Array:
+        return np.array([not name for name in self.names], bool)[self.codes]
+
+
+@dataclass(frozen=True)
 class Table:
-    """Cells by column name, and the line on which each row ends."""
+    """Columns by name, and the line on which each row ends. A blank number is NaN."""
 
     path: Path
-    columns: Mapping[str, list[str]]
-    lines: Sequence[int]
-    delimiter: str
+    header: Sequence[str]
+    texts: Mapping[str, Column]
+    numbers: Mapping[str, Array]
+    lines: Array
 
     def fault(self, row: int, cause: str) -> ReelmatchError:
         return fault(self.path, self.lines[row], cause)
 
-    def numbers(self, *names: str) -> Array:
-        """An array with a row for each named column. Blank and absent cells are NaN."""
-        columns = [self.columns.get(name, [""] * len(self.lines)) for name in names]
-        # Spreadsheets separate by semicolons where the comma is the decimal mark.
-        comma = self.delimiter == ";" and any("," in "".join(cells) for cells in columns)
-        return np.array(
-            [self._numbers(name, cells, comma) for name, cells in zip(names, columns, strict=True)]
-        )
 
-    def _numbers(self, name: str, cells: list[str], comma: bool) -> Array:
-        # Swapping the two marks makes a point an error, since it may group thousands.
-        swap = str.maketrans(",.", ".,")
-        texts = [cell.translate(swap) for cell in cells] if comma else cells
-        try:
-            values = np.array([float(text) if text else math.nan for text in texts])
-        except ValueError:
-            values = np.array([_number_or_nan(text) for text in texts])
-        for row in np.flatnonzero(~np.isfinite(values)).tolist():
-            if cell := cells[row].strip():
-                form = "12,5, as elsewhere in the file" if comma else "12.5"
-                raise self.fault(row, f"{name} is {cell[:40]!r}, not a number such as {form}")
-        return values
+def read_table(
+    path: Path, texts: Sequence[str], numbers: Sequence[str], required: Sequence[str]
+) -> Table:
+    """The named columns, without the blank rows. One that the file lacks is blank throughout."""
+    data = _read(path)
+    file = _lines(data)
+    above, delimiter, header = _find_header(path, file, required)
+    present = [name for name in (*texts, *numbers) if name in header]
+    for name in present:
+        if header.count(name) > 1:
+            raise fault(path, above, f"there are two columns named {name}")
+    # Spreadsheets separate by semicolons where the comma is the decimal mark.
+    comma = delimiter == ";" and b"," in data and bool(_DECIMAL_COMMA.search(data))
+    codes: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in texts}
+    parts: dict[str, list[Array]] = defaultdict(list)
+    for lines, cells in _blocks(path, file, above, delimiter, header, present):
+        parts["line"].append(np.array(lines, np.int64))
+        for name in (*texts, *numbers):
+            column = cells[present.index(name) :: len(present)] if name in present else None
+            column = column or [""] * len(lines)
+            if name in codes:
+                parts[name].append(np.fromiter(map(codes[name].__getitem__, column), np.int64))
+            else:
+                parts[name].append(_numbers(path, lines, name, column, comma))
+    whole = {name: np.concatenate(blocks) for name, blocks in parts.items()}
+    columns = {name: Column(list(codes[name]), whole[name]) for name in texts}
+    return Table(path, header, columns, {name: whole[name] for name in numbers}, whole["line"])
+
+
+def _read(path: Path) -> bytes:
+    try:
+        data = path.read_bytes()
+        data.decode("utf-8")
+    except OSError as error:
+        raise ReelmatchError(f"{path}: {str(error.strerror).lower()}") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise fault(path, line, "this is not UTF-8 text; save it as CSV UTF-8") from error
+    return data
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+
+
+def _blocks(
+    path: Path, file: Iterator[str], above: int, delimiter: str, header: list[str], names: list[str]
+) -> Iterator[tuple[list[int], list[str]]]:
+    """Some rows' line numbers, and their cells of two or more named columns in one flat list."""
+    pick, width, line = itemgetter(*map(header.index, names)), len(header), above
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines: list[int] = []
+    cells: list[str] = []
+    try:
+        for row in reader:
+            line = above + reader.line_num
+            if len(row) != width:
+                # Spreadsheets may drop or add blank cells at the end. A lone cell is stray text.
+                if "".join(row if len(row) == 1 else row[width:]).strip():
+                    cause = f"the header has {width} cells, but this row has {len(row)}"
+                    raise fault(path, line, cause)
+                row += [""] * (width - len(row))
+            if row[0].strip() or "".join(row).strip():
+                cells += pick(row)
+                lines.append(line)
+                if len(lines) == _BLOCK:
+                    yield lines, cells
+                    lines, cells = [], []
+    except csv.Error as error:
+        raise fault(path, line + 1, f"a quotation mark is out of place ({error})") from error
+    yield lines, cells
+
+
+def _numbers(path: Path, lines: list[int], name: str, cells: list[str], comma: bool) -> Array:
+    if not any(cells):
+        return np.full(len(cells), math.nan)
+    # Swapping the two marks makes a point an error, since it may group thousands.
+    texts = [cell.translate(_SWAPPED_MARKS) for cell in cells] if comma else cells
+    try:
+        values = np.fromiter(map(float, texts), float, len(texts))
+    except ValueError:
+        values = np.fromiter(map(_number_or_nan, texts), float, len(texts))
+    for row in np.flatnonzero(~np.isfinite(values)).tolist():
+        if cell := cells[row].strip():
+            form = "12,5, as elsewhere in the file" if comma else "12.5"
+            raise fault(path, lines[row], f"{name} is {cell[:40]!r}, not a number such as {form}")
+    return values
 
 
 def _number_or_nan(text: str) -> float:
@@ -66,52 +151,6 @@ def _number_or_nan(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        raise ReelmatchError(f"{path}: {str(error.strerror).lower()}") from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise fault(path, line, "this is not UTF-8 text; save it as CSV UTF-8") from error
-
-
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """The named columns, of which there must be two or more, without the blank rows."""
-    file = io.StringIO(read_text(path), newline="")
-    above, delimiter, header = _find_header(path, file, required)
-    names = [name for name in (*required, *optional) if name in header]
-    for name in names:
-        if header.count(name) > 1:
-            raise fault(path, above, f"there are two columns named {name}")
-    while not header[-1]:
-        header.pop()
-    pick, width = itemgetter(*map(header.index, names)), len(header)
-    cells: list[str] = []
-    lines: list[int] = []
-    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            if len(row) != width:
-                if "".join(row[width:]).strip():
-                    cause = f"there are {len(row)} cells under a header of {width}"
-                    raise fault(path, above + reader.line_num, cause)
-                row += [""] * (width - len(row))
-            if row[0].strip() or "".join(row).strip():
-                cells += pick(row)
-                lines.append(above + reader.line_num)
-    except csv.Error as error:
-        line = (lines[-1] if lines else above) + 1
-        raise fault(path, line, f"a quotation mark is out of place ({error})") from error
-    columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
-    return Table(path, columns, lines, delimiter)
-
-
-def write_table(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        csv.writer(file).writerows([guarded(cell) for cell in row] for row in rows)
 
 
 def _find_header(
@@ -125,6 +164,8 @@ def _find_header(
             header = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
             absent = [name for name in required if name not in header]
             if not absent:
+                while not header[-1]:
+                    header.pop()
                 return line, delimiter, header
             if len(absent) < len(missing):
                 nearest, missing = line, absent
@@ -139,10 +180,15 @@ def read_records(
     Commas, semicolons and tabs separate cells, and so may `spaces`. Further cells are dropped.
     """
     separator = r"[\s,;]+" if spaces else r"[\t,;]"
-    for line, text in enumerate(read_text(path).splitlines(), 1):
+    for line, text in enumerate(_lines(_read(path)), 1):
         cells = [cell.strip().strip('"') for cell in re.split(separator, text.strip())]
         if not any(cells):
             continue
         if len(cells) < len(form) or not all(cells[: len(form)]):
             raise fault(path, line, f"expected {', '.join(form)}")
         yield line, cells[: len(form)]
+
+
+def write_table(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        csv.writer(file).writerows([guarded(cell) for cell in row] for row in rows)
