@@ -45,17 +45,20 @@ def scan(queries: Array, blocks: Array, count: int) -> Array:
     return found[:, :count]
 
 
-def nearest(queries: Array, blocks: Array, count: int, k: int) -> tuple[Array, Array]:
+def nearest(
+    queries: Array, blocks: Array, count: int, k: int, radius: int = 2**16
+) -> tuple[Array, Array]:
     """The k nearest of the first `count` codes to each query: (distances, rows), both (m, k).
 
     They come nearest first, and earlier rows win ties. With fewer than k codes, all are returned.
+    Places for which no code lies within `radius` hold the distance `radius + 1`.
     """
     queries, blocks, k = read_only(queries), read_only(blocks), min(k, count)
     if not k:
         return np.zeros((len(queries), 0), np.int64), np.zeros((len(queries), 0), np.int64)
 
     def search(share: tuple[int, int]) -> Array:
-        best = np.full((len(queries), k), np.iinfo(np.int64).max)
+        best = np.full((len(queries), k), (radius + 1) << 40)
         _nearest(queries, blocks, *share, count, best)
         return best
 
@@ -65,9 +68,9 @@ def nearest(queries: Array, blocks: Array, count: int, k: int) -> tuple[Array, A
     return best >> 40, best & (2**40 - 1)
 
 
-def read_only(codes: Array) -> Array:
+def read_only(array: Array) -> Array:
     """Give mapped files and fresh arrays one type, so that each kernel is compiled once."""
-    view = np.ascontiguousarray(codes, np.uint64).view()
+    view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
 
@@ -95,12 +98,14 @@ def _block_distances(query: Array, block: Array, total: Array) -> int:
             least = min(least, bits)
         return least
     for i in range(BLOCK):
-        total[i] = 0
-    for word in range(words):
+        total[i] = popcount(query[0] ^ block[0, i]) if words > 1 else 0
+    for word in range(1, words - 1):
         value = query[word]
         for i in range(BLOCK):
             total[i] += popcount(value ^ block[word, i])
+    value = query[words - 1]
     for i in range(BLOCK):
+        total[i] += popcount(value ^ block[words - 1, i])
         least = min(least, total[i])
     return least
 

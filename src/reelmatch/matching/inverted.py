@@ -17,12 +17,14 @@ def invert(words: Array) -> tuple[Array, dict[str, Array]]:
 
 
 def look_up(
-    lists: Arrays, entries: Array, codes: Array, words: Array, radius: int, most: int
+    lists: Arrays, codes: Array, words: Array, radius: int, most: int, ignored: range = range(0)
 ) -> tuple[Array, Array, Array]:
     """Entries within `radius` bits of each code, under its words: (code row, entry, distance).
 
-    Each list gives a code at most `most` entries, the nearest, so crowded lists cannot flood the
-    result. Ties fall differently for each code, so that no entry is always left out.
+    `lists` holds the directory, and for each entry its "codes" and its row in "keyframes", which
+    belongs to one of the "key_chapters". One list gives a code only the nearest entry of each
+    chapter that is not `ignored`, and only the `most` nearest of those, so a crowded list cannot
+    flood the result. Ties fall differently for each code, so that no chapter is always left out.
     """
     present, starts = lists["list_words"], lists["list_starts"]
     probes = np.argsort(words, axis=None, kind="stable")  # so that each list is read once
@@ -31,47 +33,56 @@ def look_up(
     known = slots < len(present)
     known[known] = present[slots[known]] == wanted[known]
     rows, slots = probes[known] // words.shape[1], slots[known]
-    first, stop = starts[slots].astype(np.int64), starts[slots + 1].astype(np.int64)
-    hits = np.empty((int(np.minimum(stop - first, most).sum()), 3), np.int32)
-    scratch = np.empty(int((stop - first).max(initial=0)), np.int64)
-    flat = read_only(entries).reshape(-1)
-    count = _look_up(flat, read_only(codes), rows, first, stop, radius, most, scratch, hits)
+    tasks = np.stack([rows, starts[slots], starts[slots + 1]], axis=1)
+    lengths = tasks[:, 2] - tasks[:, 1]
+    hits = np.empty((int(np.minimum(lengths, most).sum()), 3), np.int32)
+    scratch = np.empty((2, int(lengths.max(initial=0))), np.int64)
+    stored = (read_only(lists[name]).reshape(-1) for name in ("codes", "keyframes", "key_chapters"))
+    limits = radius, most, ignored.start, ignored.stop
+    count = _look_up(tasks, read_only(codes), *stored, limits, scratch, hits)
     return hits[:count, 0], hits[:count, 1], hits[:count, 2]
 
 
 @njit(cache=True, nogil=True)
 def _look_up(
-    entries: Array,
+    tasks: Array,
     codes: Array,
-    rows: Array,
-    first: Array,
-    stop: Array,
-    radius: int,
-    most: int,
+    entries: Array,
+    keyframes: Array,
+    chapters: Array,
+    limits: tuple[int, int, int, int],
     scratch: Array,
     hits: Array,
 ) -> int:
-    count = 0
-    for probe in range(len(rows)):
-        row, length = rows[probe], stop[probe] - first[probe]
-        listed, low, high = entries[2 * first[probe] :], codes[row, 0], codes[row, 1]
-        within = 0
+    radius, most, ignored_start, ignored_stop = limits
+    distances, near, count = scratch[0], scratch[1], 0
+    for task in range(len(tasks)):
+        row, first, length = tasks[task, 0], tasks[task, 1], tasks[task, 2] - tasks[task, 1]
+        listed, low, high, limit = entries[2 * first :], codes[row, 0], codes[row, 1], 128
         for i in range(length):
-            scratch[i] = popcount(low ^ listed[2 * i]) + popcount(high ^ listed[2 * i + 1])
-            within += scratch[i] <= radius
-        if not within:
+            distances[i] = popcount(low ^ listed[2 * i]) + popcount(high ^ listed[2 * i + 1])
+            limit = min(limit, distances[i])
+        if limit > radius:
             continue
-        limit, spare = radius + 1, 0  # take all below the limit, and `spare` at it
-        while within > most:
-            limit, within = limit - 1, 0
-            for i in range(length):
-                within += scratch[i] < limit
-            spare = most - within
-        offset = row * 7919 % length
-        for step in range(length):
-            i = offset + step - length * (offset + step >= length)
-            if scratch[i] < limit or (spare and scratch[i] == limit):
-                spare -= scratch[i] == limit
-                hits[count, 0], hits[count, 1], hits[count, 2] = row, first[probe] + i, scratch[i]
-                count += 1
+        found, last_chapter = 0, -1  # a chapter's entries follow each other in a list
+        for i in range(length):
+            if distances[i] <= radius:
+                chapter = chapters[keyframes[first + i]]
+                if ignored_start <= chapter < ignored_stop:
+                    continue
+                if chapter != last_chapter:
+                    near[found], found, last_chapter = i, found + 1, chapter
+                elif distances[i] < distances[near[found - 1]]:
+                    near[found - 1] = i
+        stop = count + min(found, most)
+        while count < stop:  # take them by rising distance
+            offset, next_limit = row * 7919 % found, 129
+            for step in range(found):
+                i = near[offset + step - found * (offset + step >= found)]
+                if distances[i] == limit and count < stop:
+                    hits[count, 0], hits[count, 1], hits[count, 2] = row, first + i, limit
+                    count += 1
+                elif distances[i] > limit:
+                    next_limit = min(next_limit, distances[i])
+            limit = next_limit
     return count

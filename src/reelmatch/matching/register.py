@@ -26,6 +26,8 @@ class Registration:
 
     warp: Array
     support: float
+    start: float  # the span of the query in which they lie
+    end: float
 
 
 def vote_weight(distances: Array) -> Array:
@@ -42,9 +44,9 @@ def relative_frames(query: Array, reference: Array) -> Array:
     return entries.T.reshape(-1, 2, 2)
 
 
-def register(query: Landmarks, reference: Landmarks, most: int) -> list[Registration]:
-    """Up to `most` different affine warps, best supported first."""
-    distances, partners = nearest(reference.codes, to_blocks(query.codes), len(query), 2)
+def register(query: Landmarks, reference: Landmarks, most: int, least: float) -> list[Registration]:
+    """Up to `most` different affine warps with the `least` support or more, best supported first."""
+    distances, partners = nearest(reference.codes, to_blocks(query.codes), len(query), 2, _RADIUS)
     order = np.argsort(distances, axis=None, kind="stable")[:_MOST_PAIRS]
     order = order[distances.ravel()[order] <= _RADIUS]
     ours, theirs = query[partners.ravel()[order]], reference[order // max(1, partners.shape[1])]
@@ -53,8 +55,8 @@ def register(query: Landmarks, reference: Landmarks, most: int) -> list[Registra
     linear = relative_frames(theirs.frames, ours.frames).reshape(-1, 4)
     cells = (theirs.places * _CELLS).astype(np.int64) @ np.array([1, _CELLS])
     pairs = np.hstack([ours.places, theirs.places, linear, weights[:, None]]).astype(np.float64)
-    found: list[Registration] = []
-    while len(found) < most and len(pairs) >= 2:
+    times, found = ours.times, list[Registration]()
+    while len(found) < most and 2 * pairs[:, 8].sum() >= least:
         seeds = _seeds(cells)
         fits, inliers = np.empty((len(seeds), 6)), np.empty((len(seeds), len(pairs)), np.bool_)
         _grow(pairs, seeds, fits, inliers)
@@ -63,10 +65,13 @@ def register(query: Landmarks, reference: Landmarks, most: int) -> list[Registra
         support = np.log1p(2 * votes.reshape(len(seeds), -1)).sum(axis=1)
         best = int(support.argmax())
         back = np.vstack([fits[best].reshape(2, 3), [0, 0, 1]])
-        if not abs(np.linalg.det(back)) > 1e-6:
+        if support[best] < least or not abs(np.linalg.det(back)) > 1e-6:
             break
-        found.append(Registration(np.linalg.inv(back), float(support[best])))
-        pairs, cells = pairs[~inliers[best]], cells[~inliers[best]]
+        agreeing, rest = times[inliers[best]].tolist(), ~inliers[best]
+        found.append(
+            Registration(np.linalg.inv(back), float(support[best]), min(agreeing), max(agreeing))
+        )
+        pairs, cells, times = pairs[rest], cells[rest], times[rest]
     return found
 
 

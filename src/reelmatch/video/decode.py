@@ -1,8 +1,11 @@
 """Streaming a file's pictures in order, on a timeline that starts at the first of them."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -18,9 +21,22 @@ from reelmatch.video.frame import Display, Frame, display_of
 MAX_PIXELS = 8192 * 8192
 MAX_SECONDS = 48 * 3600
 
-_LARGE = 700_000  # pixels from which deblocking cannot be seen in the small pictures we keep
+_LARGE = 700_000  # pixels from which decoding costs more than all else
 _BROADCAST_FORMATS = ("mpegts", "mpeg")  # their timestamps leap where recordings were joined
 _TICKS = 1_000_000  # per second, in the timestamps that the decoder carries from packet to picture
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """Decode little: the `dense` span, keyframes `spacing` apart, and enough to bound the gaps.
+
+    Reading ends at `stop`. All are in seconds.
+    """
+
+    dense: tuple[float, float]
+    spacing: float
+    longest_gap: float
+    stop: float = math.inf
 
 
 class Video:
@@ -31,23 +47,23 @@ class Video:
         self._container = container
         self._stream = main_stream(container, path)
         self._codec = self._stream.codec_context
-        self.pixels = self._codec.width * self._codec.height
-        if self.pixels > MAX_PIXELS:
+        self.is_large = self._codec.width * self._codec.height >= _LARGE
+        if self._codec.width * self._codec.height > MAX_PIXELS:
             raise UnreadableVideo(path, "its pictures are larger than the limit of 8192 x 8192")
         rate = float(self._stream.average_rate or self._stream.guessed_rate or 25)
         self.frame_rate = rate if 0.01 <= rate <= 1000 else 25.0
-        self._claimed_seconds = (container.duration or 0) / av.time_base
+        self.claimed_seconds = (container.duration or 0) / av.time_base
         leap = 10 if container.format.name in _BROADCAST_FORMATS else 3600
         self._clock = Clock(1 / self.frame_rate, leap)
         self._display: Display | None = None
         self._origin = self._end = 0.0
         self._damaged = False
 
-    def frames(self, *, hurry: bool = False) -> Iterator[Frame]:
+    def frames(self, *, hurry: bool = False, only: Sparse | None = None) -> Iterator[Frame]:
         """Every picture or, in a `hurry`, only those that others depend on, roughly decoded."""
         self._configure(hurry)
-        latest = -math.inf
-        for packet in self._packets():
+        latest, packets = -math.inf, self._packets()
+        for packet in chain(packets if only is None else self._thinned(packets, only), [None]):
             for frame in self._decode(packet):
                 if frame.time > latest:
                     latest = frame.time
@@ -72,7 +88,7 @@ class Video:
 
     def _configure(self, hurry: bool) -> None:
         options = {"max_pixels": str(MAX_PIXELS)}
-        if hurry and self.pixels >= _LARGE:
+        if hurry and self.is_large:  # blocks this small do not show in the pictures we keep
             options["skip_loop_filter"] = "all"
         if hurry and self.frame_rate >= 20:
             self._codec.skip_frame = "NONREF"
@@ -80,8 +96,8 @@ class Video:
         self._codec.thread_type = "AUTO"
         self._codec.thread_count = activity.supervisor.threads
 
-    def _packets(self) -> Iterator[av.Packet | None]:
-        """The stream's packets, stamped by our own clock, then None to drain the decoder."""
+    def _packets(self) -> Iterator[av.Packet]:
+        """The stream's packets, stamped by our own clock."""
         unit = float(self._stream.time_base or 0)
         try:
             for packet in self._container.demux(self._stream):
@@ -98,20 +114,49 @@ class Video:
                 yield packet
         except (av.FFmpegError, OSError):
             self._damaged = True
-        yield None
+
+    def _thinned(self, packets: Iterable[av.Packet], only: Sparse) -> Iterator[av.Packet | None]:
+        """The packets needed for a sparse reading, with None before each jump to a keyframe."""
+        backlog: deque[av.Packet] = deque()  # all that lead from the decoder's state to the present
+        reached, entry, jumped = 0.0, -math.inf, False
+
+        def time_of(packet: av.Packet) -> float:
+            return (packet.pts or 0) / _TICKS - self._origin
+
+        for packet in packets:
+            if self._display is None:  # the first picture sets the origin of time
+                yield packet
+                continue
+            time = time_of(packet)
+            if time > only.stop:
+                return
+            if packet.is_keyframe and backlog:
+                backlog.clear()
+                entry, jumped = time, True
+            if time >= entry:  # earlier ones lean on pictures from before the jump
+                backlog.append(packet)
+            due = packet.is_keyframe and time - reached >= only.spacing
+            due |= only.dense[0] <= time <= only.dense[1]
+            while backlog and (due or time - reached > only.longest_gap):
+                if jumped:
+                    jumped = False
+                    yield None
+                reached = max(reached, time_of(backlog[0]))
+                yield backlog.popleft()
 
     def _note_progress(self, time: float) -> None:
         seconds = time - self._origin if self._display else 0.0
         if seconds > MAX_SECONDS:
             raise UnreadableVideo(self.path, "it is longer than the limit of 48 hours")
-        activity.alive(min(1.0, seconds / self._claimed_seconds) if self._claimed_seconds else None)
+        activity.alive(min(1.0, seconds / self.claimed_seconds) if self.claimed_seconds else None)
 
     def _decode(self, packet: av.Packet | None) -> list[Frame]:
         try:
             pictures = self._codec.decode(packet)
         except av.FFmpegError:
-            self._damaged = True
-            return []
+            self._damaged, pictures = True, []
+        if packet is None:  # that drained the decoder; let it start afresh
+            self._codec.flush_buffers()
         return [self._frame(picture) for picture in pictures]
 
     def _frame(self, picture: av.VideoFrame) -> Frame:

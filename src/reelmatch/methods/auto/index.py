@@ -1,10 +1,11 @@
-"""The default engine's index: inverted lists of landmarks, and frame codes laid out for scanning."""
+"""The index: inverted lists of landmarks, and frame codes laid out for scanning."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from reelmatch.arrays import Array
+from reelmatch.features.landmarks import probes
 from reelmatch.matching.hamming import to_blocks
 from reelmatch.matching.inverted import invert
 from reelmatch.methods.auto.describe import CHAPTER_SECONDS, keyframe_arrays
@@ -23,7 +24,7 @@ def build_index(fingerprints: Iterable[tuple[int, Fingerprint]]) -> dict[str, Ar
         chapters.append(number * CHAPTERS + (times // CHAPTER_SECONDS).astype(np.int64))
         aspects.append(np.full(len(times), info.width / info.height, np.float16))
     arrays = {name: np.concatenate(columns.pop(name)) for name in list(columns)}
-    order, lists = invert(arrays["words"])
+    order, lists = invert(probes(arrays["words"])[:, 0])
     keyframes = np.repeat(
         np.arange(len(arrays["key_counts"]), dtype=np.uint32), arrays["key_counts"]
     )

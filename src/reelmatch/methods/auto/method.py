@@ -1,9 +1,7 @@
 """The default method, as the library sees it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -15,13 +13,13 @@ from reelmatch.features.codes import projections
 from reelmatch.features.landmarks import HALF_WORDS, fit_vocabulary
 from reelmatch.features.sift import sift
 from reelmatch.matching import geometry
-from reelmatch.methods.auto.describe import KEYFRAME_AREA, describe
+from reelmatch.methods.auto.describe import KEYFRAME_AREA, describe, sketch
 from reelmatch.methods.auto.index import build_index
 from reelmatch.methods.auto.join import segments
 from reelmatch.methods.auto.pair import Copy
 from reelmatch.methods.auto.query import windows
 from reelmatch.methods.auto.reference import Reel
-from reelmatch.methods.auto.search import search_window
+from reelmatch.methods.auto.search import Search
 from reelmatch.methods.interface import Fingerprint, References
 from reelmatch.records import Match
 from reelmatch.video.decode import at_most, open_video
@@ -31,6 +29,9 @@ THRESHOLD = 0.25
 
 @dataclass(frozen=True)
 class Auto:
+    """With `quick`, fingerprints are sketches."""
+
+    quick: bool = False
     model: Arrays = field(default_factory=lambda: shipped_model("vocabulary"), repr=False)
     name = "auto"
     kind = "auto-1"
@@ -39,28 +40,19 @@ class Auto:
         return replace(self, model=model)
 
     def fingerprint(self, path: Path) -> Fingerprint:
-        return describe(path, self.model)
+        return (sketch if self.quick else describe)(path, self.model)
 
     def index(self, fingerprints: Iterable[tuple[int, Fingerprint]]) -> Arrays:
         return build_index(fingerprints)
 
     def find(self, path: Path, references: References, min_score: float | None) -> list[Match]:
         threshold = THRESHOLD if min_score is None else min_score
-        reel_of = lru_cache(16)(lambda video: Reel(references.fingerprint(video)))
-        copies: dict[int, list[Copy]] = defaultdict(list)
-        latest: dict[int, list[Copy]] = {}
+        search = Search(references, self.model, min(threshold, THRESHOLD))
         with open_video(path) as query:
-            for window in windows(query, self.model):
-                latest = search_window(
-                    window, references, reel_of, latest, min(threshold, THRESHOLD)
-                )
-                for video, found in latest.items():
-                    copies[video] += found
-            info = query.info
+            copies = search.through(windows(query, self.model))
+            aspect = query.info.width / query.info.height
         matches = [
-            _match(
-                str(path), references.videos[video], copy, info.width / info.height, reel_of(video)
-            )
+            _match(str(path), references.videos[video], copy, aspect, search.reel(video))
             for video, found in copies.items()
             for copy in segments(found)
             if copy.score >= threshold

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from reelmatch.arrays import Array, Arrays
-from reelmatch.features.landmarks import Landmarks, unfold
+from reelmatch.features.landmarks import Landmarks, probes, unfold
 from reelmatch.matching.hamming import nearest
 from reelmatch.matching.inverted import look_up
 from reelmatch.matching.register import relative_frames, vote_weight
 from reelmatch.methods.auto.index import CHAPTERS
 from reelmatch.methods.auto.query import View
 from reelmatch.methods.interface import References
+
+LEAST_VOTES = 2.0  # below this, landmarks say no more than chance
 
 _RADIUS = 28  # bits, of a landmark's 128
 _MOST_HITS = 6  # from one list of one segment
@@ -27,9 +29,13 @@ class Candidate:
     view: View | None = None
 
 
-def by_landmarks(landmarks: Landmarks, references: References) -> list[Candidate]:
-    """Chapters by the votes that agree on mirroring, turn, scale and rough position, best first."""
-    found = [_hits(landmarks, segment) for segment in references.segments()]
+def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) -> list[Candidate]:
+    """Chapters by the votes that agree on mirroring, turn, scale and rough position, best first.
+
+    The video numbered `but` is left out.
+    """
+    words, ignored = probes(landmarks.words), range(but * CHAPTERS, (but + 1) * CHAPTERS)
+    found = [_hits(landmarks.codes, words, segment, ignored) for segment in references.segments()]
     if not sum(len(hits[0]) for hits in found):
         return []
     rows, distances, chapters, shapes, aspects = map(np.concatenate, zip(*found, strict=True))
@@ -62,10 +68,8 @@ def by_landmarks(landmarks: Landmarks, references: References) -> list[Candidate
     ]
 
 
-def _hits(landmarks: Landmarks, segment: Arrays) -> tuple[Array, ...]:
-    rows, entries, distances = look_up(
-        segment, segment["codes"], landmarks.codes, landmarks.words, _RADIUS, _MOST_HITS
-    )
+def _hits(codes: Array, words: Array, segment: Arrays, ignored: range) -> tuple[Array, ...]:
+    rows, entries, distances = look_up(segment, codes, words, _RADIUS, _MOST_HITS, ignored)
     keyframes = segment["keyframes"][entries]
     return (
         rows,
@@ -101,7 +105,7 @@ def by_codes(views: list[View], references: References) -> list[Candidate]:
     best: dict[tuple[int, int, int], int] = {}
     for segment in references.segments():
         chapters = segment["key_chapters"]
-        distances, keyframes = nearest(codes, segment["key_blocks"], len(chapters), 4)
+        distances, keyframes = nearest(codes, segment["key_blocks"], len(chapters), 4, _CODE_RADIUS)
         for row, k in np.argwhere(distances < _CODE_RADIUS).tolist():
             key = int(chapters[keyframes[row, k]]), int(owners[row]), row
             best.setdefault(key, int(distances[row, k]))

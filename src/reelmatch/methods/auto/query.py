@@ -7,7 +7,7 @@ import numpy as np
 
 from reelmatch.arrays import Array, Arrays
 from reelmatch.features.codes import CODE_SIDE, frame_codes_both_ways
-from reelmatch.features.landmarks import Landmarks, joined, query_landmarks
+from reelmatch.features.landmarks import Landmarks, describe_landmarks, joined, unfold, with_mirrors
 from reelmatch.features.views import content_box, cut_out, inset_boxes, is_blank
 from reelmatch.matching.footage import Footage
 from reelmatch.methods.auto.reference import half_frame
@@ -52,7 +52,7 @@ def windows(video: Video, model: Arrays) -> Iterator[Window]:
     """Windows that show anything. Blank ones are left out."""
     samples: list[_Sample] = []
     start, slot, aspect = 0.0, -1, 1.0
-    for frame in at_most(_RATE, video.frames(hurry=video.pixels > 700_000)):
+    for frame in at_most(_RATE, video.frames(hurry=video.is_large)):
         aspect = frame.display.width / frame.display.height
         is_key, slot = int(frame.time * _KEYFRAME_RATE) > slot, int(frame.time * _KEYFRAME_RATE)
         samples.append(
@@ -72,7 +72,9 @@ def _sample(frame: Frame, stretch: float | None, model: Arrays) -> _Sample:
     picture, landmarks = frame.grey(frame.display.size_of_area(_PICTURE_AREA)), None
     if stretch and not is_blank(picture):
         large = frame.grey(frame.display.size_of_area(_KEYFRAME_AREA, stretch))
-        landmarks = query_landmarks(large, frame.time, _LANDMARKS, model)
+        codes, words, shapes = describe_landmarks(large, _LANDMARKS, model, turns=2)
+        times = np.full(len(codes), frame.time, np.float32)
+        landmarks = Landmarks(codes, words, *unfold(shapes, large.shape[1] / len(large)), times)
     return _Sample(frame.time, picture, landmarks)
 
 
@@ -90,4 +92,8 @@ def _window(
         views += [View(region, False, plain), View(region, True, mirrored)]
     times = np.array([sample.time for sample in samples]) + half_frame(video.frame_rate)
     footage = Footage(times, [sample.picture for sample in samples], start, end, aspect)
-    yield Window(footage, joined([sample.landmarks for sample in keyframes]), views)
+    yield Window(
+        footage,
+        with_mirrors(joined([s.landmarks for s in samples if s.landmarks is not None])),
+        views,
+    )

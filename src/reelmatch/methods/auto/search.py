@@ -1,72 +1,123 @@
-"""Working through one window's candidates, until they stop turning out to be copies."""
+"""Working through a query's windows, and in each its candidates until they stop being copies."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
 
+from reelmatch import activity
+from reelmatch.arrays import Array, Arrays
+from reelmatch.errors import UnreadableVideo
 from reelmatch.matching import geometry
+from reelmatch.matching.footage import Footage
 from reelmatch.matching.register import register
+from reelmatch.methods.auto.describe import describe
 from reelmatch.methods.auto.pair import Copy, chapter_span, confirm, copies_under, unclaimed
-from reelmatch.methods.auto.propose import Candidate, by_codes, by_landmarks
+from reelmatch.methods.auto.propose import LEAST_VOTES, Candidate, by_codes, by_landmarks
 from reelmatch.methods.auto.query import Window
 from reelmatch.methods.auto.reference import Reel
 from reelmatch.methods.interface import References
 
 _LANDMARK_PATIENCE, _CODE_PATIENCE = 12, 2  # false candidates in a row
-_LEAST_VOTES, _LEAST_CODE_VOTES = 2.0, 0.1
-_LEAST_SUPPORT = 6.0
+_LEAST_CODE_VOTES, _LEAST_SUPPORT = 0.1, 6.0
+_SKETCH_CODE_VOTES, _SKETCH_SUPPORT = 0.5, 8.0  # more, since checking these means decoding
 _SURE = 0.6  # a copy with this score leaves nothing to explain
 
 
-def search_window(
-    window: Window,
-    references: References,
-    reel_of: Callable[[int], Reel | None],
-    earlier: Mapping[int, list[Copy]],
-    threshold: float,
-) -> dict[int, list[Copy]]:
-    """The copies in this window, by video. Those of the `earlier` window are followed on."""
-    query = window.footage
-    found: dict[int, list[Copy]] = defaultdict(list)
-    for video, copies in earlier.items():
-        for placement in (copy.placement for copy in copies):
-            if placement.end > query.start + 3 and (reel := reel_of(video)):
+class Search:
+    """One query against the references."""
+
+    def __init__(self, references: References, model: Arrays, threshold: float) -> None:
+        self._references, self._model, self._threshold = references, model, threshold
+        self._unreachable: set[int] = set()
+        self.reel = lru_cache(16)(self._load)
+
+    def through(self, windows: Iterable[Window]) -> dict[int, list[Copy]]:
+        """The copies by video, as each window saw them."""
+        copies: dict[int, list[Copy]] = defaultdict(list)
+        latest: dict[int, list[Copy]] = {}
+        for window in windows:
+            latest = self._followed(window.footage, latest)
+            proposed = by_landmarks(window.landmarks, self._references)
+            self._try(window, proposed, LEAST_VOTES, _LANDMARK_PATIENCE, latest)
+            proposed = by_codes(window.views, self._references)
+            self._try(window, proposed, _LEAST_CODE_VOTES, _CODE_PATIENCE, latest)
+            for video in filter(latest.get, latest):
+                copies[video] += latest[video]
+        return copies
+
+    def _followed(self, query: Footage, earlier: dict[int, list[Copy]]) -> dict[int, list[Copy]]:
+        """The copies that go on from the window before."""
+        found: dict[int, list[Copy]] = defaultdict(list)
+        for video, copies in earlier.items():
+            for placement in (c.placement for c in copies if c.placement.end > query.start + 3):
                 rough = replace(placement, start=max(placement.start, query.start))
-                copy = confirm(rough, query, reel, unclaimed(query, []))
-                found[video] += [copy] if copy and copy.score >= threshold else []
+                with self._needing_file(video):
+                    copy = confirm(rough, query, self.reel(video), unclaimed(query, []))
+                    found[video] += [copy] if copy and copy.score >= self._threshold else []
+        return found
 
-    def is_copy(candidate: Candidate) -> bool:
-        known = found[candidate.video]
-        open_rows = unclaimed(query, [copy for copy in known if copy.score >= _SURE])
-        if not open_rows.any() or not (reel := reel_of(candidate.video)):
-            return False
-        before, span = len(known), chapter_span(candidate.chapter)
-        if view := candidate.view:
-            warps = [(geometry.between(reel.content(*span), view.region, view.mirrored), True)]
-        else:
-            landmarks = window.landmarks[open_rows[query.nearest(window.landmarks.times)]]
-            fits = register(landmarks, reel.landmarks(*span), 3)
-            # Under a pan, a shifted warp at another time can rival the true one: let both be scored.
-            warps = [
-                (fit.warp, fit.support > 0.6 * fits[0].support)
-                for fit in fits
-                if fit.support >= _LEAST_SUPPORT
-            ]
-        for warp, rival in warps:
-            rows = open_rows if rival else open_rows & unclaimed(query, known)
-            known += copies_under(warp, query, reel, candidate.chapter, rows, threshold)
-        return len(known) > before
-
-    for candidates, least, patience in (
-        (by_landmarks(window.landmarks, references), _LEAST_VOTES, _LANDMARK_PATIENCE),
-        (by_codes(window.views, references), _LEAST_CODE_VOTES, _CODE_PATIENCE),
-    ):
-        misses = 0
+    def _try(
+        self,
+        window: Window,
+        candidates: list[Candidate],
+        least: float,
+        patience: int,
+        found: dict[int, list[Copy]],
+    ) -> None:
+        misses = 0.0  # more chapters of a video that was found are cheap to try
         for candidate in candidates:
-            if misses == patience or candidate.votes < least:
+            if misses >= patience or candidate.votes < least:
                 break
-            if is_copy(candidate):
-                misses = 0
-            elif not found[candidate.video]:
-                misses += 1
-    return {video: copies for video, copies in found.items() if copies}
+            activity.alive()
+            known = found[candidate.video]
+            count = len(known)
+            with self._needing_file(candidate.video):
+                self._check(window, candidate, known)
+            misses = 0 if len(known) > count else misses + (0.25 if known else 1)
+
+    def _check(self, window: Window, candidate: Candidate, known: list[Copy]) -> None:
+        """Add the candidate's copies to those `known` of its video."""
+        query = window.footage
+        open_rows = unclaimed(query, [copy for copy in known if copy.score >= _SURE])
+        if not open_rows.any() or candidate.video in self._unreachable:
+            return
+        for warp, is_rival in self._warps(window, candidate, open_rows):
+            rows = open_rows if is_rival else open_rows & unclaimed(query, known)
+            reel = self.reel(candidate.video)
+            known += copies_under(warp, query, reel, candidate.chapter, rows, self._threshold)
+
+    def _warps(
+        self, window: Window, candidate: Candidate, open_rows: Array
+    ) -> list[tuple[Array, bool]]:
+        """Warps to try, and whether each may contest what the others have claimed.
+
+        Under a pan, a shifted warp at another time can look almost as good as the true one.
+        """
+        reel, span = self.reel(candidate.video), chapter_span(candidate.chapter)
+        if view := candidate.view:
+            if not reel.is_deep(*span) and candidate.votes < _SKETCH_CODE_VOTES:
+                return []
+            return [(geometry.between(reel.content(*span), view.region, view.mirrored), True)]
+        landmarks = window.landmarks[open_rows[window.footage.nearest(window.landmarks.times)]]
+        if not reel.is_deep(*span):
+            if not register(landmarks, reel.landmarks(*span), 1, _SKETCH_SUPPORT):
+                return []
+            reel.deepen(*span)
+        fits = register(landmarks, reel.landmarks(*span), 3, _LEAST_SUPPORT)
+        return [(fit.warp, fit.support > 0.6 * fits[0].support) for fit in fits]
+
+    def _load(self, video: int) -> Reel:
+        read = partial(describe, Path(self._references.videos[video]), self._model)
+        return Reel(self._references.fingerprint(video), read)
+
+    @contextmanager
+    def _needing_file(self, video: int) -> Iterator[None]:
+        try:
+            yield
+        except UnreadableVideo as error:
+            self._unreachable.add(video)
+            cause = f"unverified: a likely source, but only its sketch is at hand ({error.cause})"
+            activity.warn(error.path, cause)
