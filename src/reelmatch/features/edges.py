@@ -1,4 +1,4 @@
-"""Edge fields: gradients whose length is squashed, so that direction counts and contrast does not."""
+"""Edge fields: gradients with squashed lengths, so that direction counts and contrast does not."""
 
 import math
 
@@ -20,6 +20,10 @@ def edge_fields(pictures: Array, mask: Array) -> Array:
     weights = np.ascontiguousarray(mask, np.float32)
     _fill(np.ascontiguousarray(pictures), weights, max(1.0, float(weights.sum())), fields)
     return fields
+
+
+def flat(fields: Array) -> Array:
+    return fields.reshape(len(fields), -1)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -207,7 +207,7 @@ def _direction_votes(patches: Array, window: Array, votes: Array) -> None:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _histograms(patches: Array, window: Array, histograms: Array) -> None:
-    """Each gradient is the sum of one along an axis and one along a diagonal, so no angle is taken."""
+    """A gradient is split into one along an axis and one along a diagonal, which needs no angle."""
     for n in range(len(patches)):
         cells = histograms[n]
         for i in range(_GRID):

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reelmatch.arrays import Array
+from reelmatch.features.edges import flat
 from reelmatch.matching.align import QUIET, best_span
-from reelmatch.matching.footage import Footage, Overlay, Placement, flat, nearest_rows
+from reelmatch.matching.footage import Footage, Overlay, Placement, nearest_rows
 from reelmatch.matching.refine import refine_line
 
 _LOOK = 2.0  # seconds beyond each end that are examined at first; more where the copy goes on

@@ -83,10 +83,6 @@ def nearest_rows(rising: Array, values: Array) -> Array:
     return np.searchsorted((rising[1:] + rising[:-1]) / 2, values)
 
 
-def flat(fields: Array) -> Array:
-    return fields.reshape(len(fields), -1)
-
-
 def _inside(points: Array, box: Region) -> Array:
     x, y = points[..., 0], points[..., 1]
     return (x > box.left) & (x < box.right) & (y > box.top) & (y < box.bottom)

@@ -1,4 +1,4 @@
-"""Warps: 3 x 3 homographies from fractions of the reference's picture to fractions of the query's."""
+"""Warps: 3 x 3 homographies from the reference's picture to the query's, both as fractions."""
 
 import math
 

@@ -45,7 +45,7 @@ def relative_frames(query: Array, reference: Array) -> Array:
 
 
 def register(query: Landmarks, reference: Landmarks, most: int, least: float) -> list[Registration]:
-    """Up to `most` different affine warps with the `least` support or more, best supported first."""
+    """Up to `most` different affine warps with the `least` support or more, best first."""
     distances, partners = nearest(reference.codes, to_blocks(query.codes), len(query), 2, _RADIUS)
     order = np.argsort(distances, axis=None, kind="stable")[:_MOST_PAIRS]
     order = order[distances.ravel()[order] <= _RADIUS]

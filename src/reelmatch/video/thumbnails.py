@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
 import av
 import numpy as np
@@ -40,10 +41,8 @@ class Thumbnails:
 
 
 class ThumbnailWriter:
-    def __init__(self, size: tuple[int, int]) -> None:
-        self._encoder = av.CodecContext.create("libx264", "w")
-        assert isinstance(self._encoder, av.VideoCodecContext)
-        self._encoder.width, self._encoder.height = size
+    def __init__(self) -> None:
+        self._encoder = cast(av.VideoCodecContext, av.CodecContext.create("libx264", "w"))
         self._encoder.pix_fmt = "gray"
         self._encoder.time_base = Fraction(1, 5)
         self._encoder.thread_count = 1
@@ -52,6 +51,8 @@ class ThumbnailWriter:
         self._count = 0
 
     def add(self, picture: Array) -> None:
+        if not self._count:
+            self._encoder.height, self._encoder.width = picture.shape
         frame = av.VideoFrame.from_ndarray(picture, "gray")
         frame.pts, self._count = self._count, self._count + 1
         self._packets += map(bytes, self._encoder.encode(frame))

@@ -15,7 +15,7 @@ CHAPTERS = 4096  # a chapter's id is its video's number times this, plus its pla
 
 
 def build_index(fingerprints: Iterable[tuple[int, Fingerprint]]) -> dict[str, Array]:
-    columns = {name: [empty] for name, empty in keyframe_arrays([], {}).items()}
+    columns = {name: [empty] for name, empty in keyframe_arrays([], 0, {}).items()}
     chapters, aspects = [np.zeros(0, np.int64)], [np.zeros(0, np.float16)]
     for number, fingerprint in fingerprints:
         for name, column in columns.items():

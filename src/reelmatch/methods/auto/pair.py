@@ -7,10 +7,11 @@ import numpy as np
 
 from reelmatch import activity
 from reelmatch.arrays import Array
+from reelmatch.features.edges import flat
 from reelmatch.matching import geometry
 from reelmatch.matching.align import best_run
 from reelmatch.matching.extent import fit_extent
-from reelmatch.matching.footage import Footage, Overlay, Placement, flat
+from reelmatch.matching.footage import Footage, Overlay, Placement
 from reelmatch.matching.refine import refine_warp
 from reelmatch.matching.verify import verify
 from reelmatch.methods.auto.describe import CHAPTER_SECONDS, THUMBNAIL_RATE

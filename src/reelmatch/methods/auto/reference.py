@@ -1,6 +1,6 @@
 """Reading a stretch of a reference back from its fingerprint."""
 
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,12 +13,27 @@ from reelmatch.video.thumbnails import GROUP, Thumbnails
 
 
 class Reel:
-    """Thumbnails are decoded when first wanted, and only those."""
+    """Thumbnails are decoded when first wanted. For a sketch, `read` makes them from the file."""
 
-    def __init__(self, fingerprint: Fingerprint) -> None:
-        self.info, self._arrays = fingerprint.info, fingerprint.arrays
+    def __init__(
+        self,
+        fingerprint: Fingerprint,
+        read: Callable[[tuple[float, float]], Fingerprint] | None = None,
+    ) -> None:
+        self.info, self._arrays, self._read = fingerprint.info, fingerprint.arrays, read
         self.aspect = self.info.width / self.info.height
+        self._depth = (0.0, 0.0) if fingerprint.sketch else (0.0, self.info.seconds)
         self._groups: dict[int, Array] = {}
+
+    def is_deep(self, start: float, end: float) -> bool:
+        """Whether this span is held in full."""
+        return self._depth[0] <= max(0, start) and min(end, self.info.seconds) <= self._depth[1]
+
+    def deepen(self, start: float, end: float) -> None:
+        """Hold this span in full. Raises `UnreadableVideo` if that needs a file that is gone."""
+        if self._read and not self.is_deep(start, end):
+            span = max(0, start - 10), end + 60  # a copy that is found is then followed forwards
+            self._arrays, self._depth, self._groups = self._read(span).arrays, span, {}
 
     def landmarks(self, start: float, end: float) -> Landmarks:
         arrays = self._arrays
@@ -28,7 +43,7 @@ class Reel:
         rows = slice(offset, offset + int(counts.sum()))
         times = np.repeat(arrays["key_times"][first:stop], counts)
         places, frames = unfold(arrays["shapes"][rows], self.aspect)
-        return Landmarks(arrays["codes"][rows], arrays["words"][rows, None], places, frames, times)
+        return Landmarks(arrays["codes"][rows], arrays["words"][rows], places, frames, times)
 
     def content(self, start: float, end: float) -> Region:
         """The box inside the borders."""
@@ -40,22 +55,18 @@ class Reel:
         return Region(*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
 
     def footage(self, start: float, end: float) -> Footage:
+        self.deepen(start, end)
         start, end = max(0.0, start), min(self.info.seconds, end)
-        first, stop = np.searchsorted(self._times, [start, end])
-        rows = range(max(0, first - 1), min(len(self._times), stop + 1))
+        times = np.cumsum(self._arrays["thumbnail_steps"]) / 1000 + half_frame(self.info.frame_rate)
+        first, stop = np.searchsorted(times, [start, end])
+        rows = range(max(0, int(first) - 1), min(len(times), int(stop) + 1))
         thumbnails = Thumbnails(self._arrays["thumbnails"], self._arrays["thumbnail_sizes"])
         self._groups = {
             group: self._groups[group] if group in self._groups else thumbnails.group(group)
             for group in {row // GROUP for row in rows}
         }
         pictures = [self._groups[row // GROUP][row % GROUP] for row in rows]
-        return Footage(
-            self._times[rows], pictures, start, end, self.aspect, self.content(start, end)
-        )
-
-    @cached_property
-    def _times(self) -> Array:
-        return np.cumsum(self._arrays["thumbnail_steps"]) / 1000 + half_frame(self.info.frame_rate)
+        return Footage(times[rows], pictures, start, end, self.aspect, self.content(start, end))
 
 
 def half_frame(frame_rate: float) -> float:
