@@ -5,6 +5,7 @@ import pytest
 from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation.score import score
 from reelmatch.evaluation.segments import Copy, read_truth, write_truth
+from reelmatch.evaluation.tables import read_records
 
 CLEAN = """query_id,ref_id,query_start,query_end,ref_start,ref_end,edit
 q1,café,0,10.5,20.25,30.75,crop
@@ -78,6 +79,13 @@ def test_a_faulty_table_is_refused_with_its_line_and_cause(tmp_path, content, me
 def test_faulty_matches(scored, row, message):
     with pytest.raises(ReelmatchError, match=f"matches.csv, line 2: {message}"):
         scored(["q,r,0,5,0,5"], [row])
+
+
+@pytest.mark.parametrize("text", ['\ufeff"a, b",c', "a, b;c;;", '"a, b"\tc'])
+def test_a_list_without_a_header(tmp_path, text):
+    (tmp_path / "list").write_bytes(f"{text}\r\n,,\r\nd   e\r\n".encode())
+    records = read_records(tmp_path / "list", ("one", "two"), spaces=True)
+    assert list(records) == [(1, ["a, b", "c"]), (3, ["d", "e"])]
 
 
 def test_a_missing_file_is_named(tmp_path):

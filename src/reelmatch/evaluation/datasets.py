@@ -121,7 +121,8 @@ def _cc_web_video(folder: Path, report: Report) -> Dataset:
     for topic, (line, (_, number)) in enumerate(
         read_records(seeds, ("query", "video id"), True), 1
     ):
-        if number not in names or (query := video(number, seeds, line)) not in present:
+        if (query := video(number, seeds, line)) not in present:
+            del files.absent[query]
             report(Problem(str(seeds), f"query {topic} is left out: its video is absent", False))
             continue
         path, verdicts = _needed(labels, f"GT_{topic}.rst", f"GT{topic}.rst"), {}

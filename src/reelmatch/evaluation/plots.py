@@ -14,8 +14,11 @@ from reelmatch.evaluation.keyframes import TOP
 from reelmatch.evaluation.retrieval import RECALL_LEVELS
 from reelmatch.evaluation.score import Figures
 
-# Okabe and Ito's colours stay apart for colour-blind readers, and the markers do so in print.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
+# The first seven are Okabe and Ito's, for colour-blind readers. Markers tell curves apart in print.
+_COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#888888", "#661100"),
+)
 _MARKERS = "os^vDPX<>"
 
 Styles = Mapping[str, tuple[str, str]]

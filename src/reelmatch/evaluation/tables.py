@@ -20,6 +20,7 @@ from reelmatch.evaluation.ids import guarded
 
 _DELIMITERS = ",;\t"
 _TITLE_LINES = 200  # how far down a header is looked for
+_LONGEST_LINE = 50_000  # of a header or a list; the csv module refuses much longer cells
 _BLOCK = 2048  # rows that are held as text at a time
 _DECIMAL_COMMA = re.compile(rb'[;\r\n] *"?-?[\d.]*,\d+(?:[eE][-+]?\d+)?"? *(?:[;\r\n]|$)')
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
@@ -160,7 +161,9 @@ def _find_header(
     nearest, missing = 1, list(required)
     for line, text in enumerate(islice(file, _TITLE_LINES), 1):
         for delimiter in _DELIMITERS:
-            cells = next(csv.reader([text[:50_000]], delimiter=delimiter, skipinitialspace=True))
+            cells = next(
+                csv.reader([text[:_LONGEST_LINE]], delimiter=delimiter, skipinitialspace=True)
+            )
             header = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
             absent = [name for name in required if name not in header]
             if not absent:
@@ -179,9 +182,11 @@ def read_records(
 
     Commas, semicolons and tabs separate cells, and so may `spaces`. Further cells are dropped.
     """
-    separator = r"[\s,;]+" if spaces else r"[\t,;]"
     for line, text in enumerate(_lines(_read(path)), 1):
-        cells = [cell.strip().strip('"') for cell in re.split(separator, text.strip())]
+        text = text[:_LONGEST_LINE].strip()
+        delimiter = next((mark for mark in "\t;," if mark in text), " " if spaces else ",")
+        row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+        cells = [cell.strip() for cell in row]
         if not any(cells):
             continue
         if len(cells) < len(form) or not all(cells[: len(form)]):
