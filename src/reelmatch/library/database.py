@@ -37,7 +37,13 @@ CREATE TABLE fingerprints (
 );
 CREATE INDEX fingerprints_by_kind ON fingerprints (kind, content, sketch);
 
-CREATE TABLE models (kind TEXT PRIMARY KEY, arrays BLOB NOT NULL)
+CREATE TABLE models (kind TEXT PRIMARY KEY, arrays BLOB NOT NULL);
+
+CREATE TABLE findings (         -- what dupes and clean worked out, about one content or two
+    topic TEXT, first TEXT, second TEXT, value TEXT NOT NULL, PRIMARY KEY (topic, first, second)
+) WITHOUT ROWID;
+CREATE TABLE dismissed (first TEXT, second TEXT, PRIMARY KEY (first, second)) WITHOUT ROWID;
+CREATE TABLE quarantines (clean TEXT, folder BLOB, PRIMARY KEY (clean, folder)) WITHOUT ROWID
 """
 
 
