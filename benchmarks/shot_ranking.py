@@ -18,6 +18,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -26,6 +27,7 @@ from shot_footage import HEIGHT, TRAINING, UNCUT, WIDTH, excerpt, files, opening
 from reelmatch import activity, train
 from reelmatch.arrays import Array, unpack
 from reelmatch.evaluation import baselines
+from reelmatch.evaluation.retrieval import average_precision
 from reelmatch.features.fisher import to_code
 from reelmatch.matching.ranking import advance
 from reelmatch.methods import fisher, resolve
@@ -104,9 +106,9 @@ def mixtures(footage: Path, work: Path, sizes: Sequence[int]) -> dict[int, fishe
 
 def mean_ap(scores: Array, relevant: Array) -> float:
     """Both are (queries, references). Ties count against the method."""
-    hits = np.take_along_axis(relevant, np.lexsort((relevant, -scores)), axis=1)
-    precision = hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
-    return float(np.mean((precision * hits).sum(axis=1) / hits.sum(axis=1)))
+    ids = np.arange(scores.shape[1]).astype(str)
+    rankings = ids[np.lexsort((relevant, -scores))].tolist()
+    return fmean(map(average_precision, rankings, (set(ids[row]) for row in relevant)))
 
 
 def exact_score(query: Array, reference: Array, ranking: str) -> float:

@@ -41,7 +41,7 @@ DETECTORS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("footage", type=Path)
-    parser.add_argument("--seed", type=int, default=11)
+    parser.add_argument("--seed", type=int, default=12)
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
     clips = [opening(path) for path in files(options.footage, UNCUT)]

@@ -23,8 +23,8 @@ REACH = 5  # frames to each side, both for a frame's stability and for the move 
 
 _HASH_SIDE = 64
 _LAYOUT_SIDE = 8
-_LEAST_CUT = 6.0  # grey levels
-_CUT_RATIO = 1.8
+_LEAST_CUT = 8.0  # grey levels
+_CUT_RATIO = 1.6
 _NEAR, _FAR = 3, 12  # frames to each side
 _BLANK = 2.0  # grey levels
 # A keyframe rules out only its neighbours, so all are among this many of the most stable frames.
