@@ -11,7 +11,6 @@ PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", 
 
 _SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
 _GUARDED = re.compile(r"'\s*[=+\-@]")
-_NUMBERED = re.compile(r"[QR]\d{6}")
 
 
 def guarded(cell: object) -> object:
@@ -37,7 +36,7 @@ def _parts(name: str) -> tuple[str, str, str]:
 
 def _loosely(stem: str) -> str:
     """Spreadsheets drop leading zeros and add capitals, and VSC2022 lets 12 stand for Q000012."""
-    if _NUMBERED.fullmatch(stem):
+    if len(stem) == 7 and stem[0] in "QR" and stem[1:].isdigit():
         stem = stem[1:]
     return stem.lstrip("0") if stem.isdigit() else stem.casefold()
 

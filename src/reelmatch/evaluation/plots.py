@@ -39,12 +39,12 @@ def plot(results: Figures, out: Path) -> None:
         figure.savefig(out / "cumulative-accuracy.png")
         return
     panels = _panels(list(methods))
-    figure = Figure((5 * len(panels), 4.2), layout="constrained")
+    figure = Figure((5 * len(panels), 4.8), layout="constrained")
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, names in zip(row, panels, strict=True):
         _draw(axes, RECALL_LEVELS, {n: methods[n]["precision_by_recall"] for n in names}, styles)
         axes.set(xlabel="Recall", ylim=(-0.02, 1.02))
-        axes.legend(loc="lower left")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
     row[0].set_ylabel("Precision")
     figure.suptitle(f"{results['queries']} queries, {results['references']} references")
     figure.savefig(out / "precision-recall.png")

@@ -76,13 +76,21 @@ def score(
     figures["unlisted_queries"] = len(np.unique(found_queries[found_queries >= listed]))
     figures["by_edit"] = {}
     if any(true.edits.names):
+        count, edits = len(true.edits.names), true.edits.codes
+        rows, truth_rows = _rows_by_code(edits, count), _rows_by_code(edits[copies], count)
         edits = _edits_of_matches(true, copies, truth, matches, found_queries)
+        match_rows = _rows_by_code(edits, count)
         for code, edit in sorted(enumerate(true.edits.names), key=_reading_order):
-            rows = true.edits.codes == code
-            queries = len(np.unique(true.queries.codes[rows]))
-            part = _renumbered(truth[rows[copies]], matches[np.flatnonzero(edits == code)])
+            queries = len(np.unique(true.queries.codes[rows[code]]))
+            part = _renumbered(truth[truth_rows[code]], matches[match_rows[code]])
             figures["by_edit"][edit or "unnamed"] = _figures(*part, queries, rules)
     return figures
+
+
+def _rows_by_code(codes: Array, count: int) -> list[Array]:
+    """The rows that have each code from 0 up to `count`."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.searchsorted(codes[order], np.arange(count)))[1:]
 
 
 def _reading_order(edit: tuple[int, str]) -> str:

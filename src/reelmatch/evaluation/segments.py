@@ -133,36 +133,35 @@ def _refuse(table: Table, wrong: Array, cause: str) -> None:
 
 def _tidied(column: Column, fold: Callable[[str], str] = str) -> Column:
     """Cells that `fold` to the same text are one, and keep the first spelling."""
-    names: list[str] = []
-    places: dict[str, int] = {}
-    merged = []
-    for cell in column.names:
-        name = unicodedata.normalize("NFC", unguarded(cell))
-        merged.append(places.setdefault(fold(name), len(names)))
-        if merged[-1] == len(names):
-            names.append(name)
-    return Column(names, np.array(merged, np.int64)[column.codes])
+    names = [unicodedata.normalize("NFC", unguarded(cell)) for cell in column.names]
+    keys = list(map(fold, names))
+    if keys == column.names:
+        return column
+    first: dict[str, int] = {}
+    places = [first.setdefault(key, place) for place, key in enumerate(keys)]
+    kept, merged = np.unique(places, return_inverse=True)
+    return Column([names[place] for place in kept.tolist()], merged[column.codes])
 
 
 def recode(found: Column, true: Column, matches: Listing) -> Array:
     """Each match's video, numbered as in the truth. Other videos get the numbers after those."""
     names = Names(true.names)
-    claims = defaultdict(list)
-    for name in found.names:
+    claims: dict[str, dict[str, int]] = defaultdict(dict)
+    numbers = np.arange(len(found.names)) + len(true.names)
+    for place, name in enumerate(found.names):
         meant = names.meant_by(name)
         if len(meant) > 1:
             cause = f"{name!r} may be the truth's {meant[0]!r} or {meant[1]!r}; give its path"
             raise matches.fault(found.first_row(name), cause)
         if meant:
-            claims[meant[0]].append(name)
-    numbers = {name: place for place, name in enumerate(found.names, len(true.names))}
-    for place, known in enumerate(true.names):
-        spellings = claims.get(known, [])
+            claims[meant[0]][name] = place
+    for number, known in enumerate(true.names):
+        spellings = list(claims.get(known, ()))
         if len(spellings) > 1:
             spellings, other = rivals(known, spellings)
             if other:
                 cause = f"the truth's {known!r} may be {spellings[0]!r} or {other!r}; give its path"
                 raise matches.fault(found.first_row(other), cause)
         for name in spellings:
-            numbers[name] = place
-    return np.array(list(numbers.values()), np.int64)[found.codes]
+            numbers[claims[known][name]] = number
+    return numbers[found.codes]
