@@ -123,7 +123,7 @@ def run(
         typer.Option(
             "--methods",
             "--method",
-            help="NAME[+hmm][@MODEL], binary-paper or shot-paper, with commas. Default: auto.",
+            help="NAME[+RANKING][@MODEL], binary-paper or shot-paper, with commas. Default: auto.",
         ),
     ] = None,
     min_score: MinScoreOption = None,
