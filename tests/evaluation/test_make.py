@@ -93,7 +93,7 @@ def test_a_set_of_copies(clips, tmp_path):
 
 
 def test_nothing_is_overwritten_and_too_little_footage_is_refused(clips, tmp_path):
-    with pytest.raises(ReelmatchError, match="not empty"):
+    with pytest.raises(ReelmatchError, match="not an empty folder"):
         make(clips, clips)
     with pytest.raises(ReelmatchError, match="at least 3 different videos"):
         make(clips / "clip0.mp4", tmp_path)

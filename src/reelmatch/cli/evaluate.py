@@ -88,6 +88,7 @@ def make(
         typer.Option(
             "--edits",
             "--edit",
+            metavar="LIST",
             help="Edits or groups (trecvid, modern, moving, several), with commas. Default: all.",
         ),
     ] = None,
@@ -123,6 +124,7 @@ def run(
         typer.Option(
             "--methods",
             "--method",
+            metavar="LIST",
             help="NAME[+RANKING][@MODEL], binary-paper or shot-paper, with commas. Default: auto.",
         ),
     ] = None,

@@ -62,8 +62,8 @@ def make(
         chosen = [edit for edit in chosen if edit.layout == "single" and edit.speeds == (1.0,)]
         if not chosen:
             raise ReelmatchError("none of those edits applies to a single picture")
-    if out.exists() and any(out.iterdir()):
-        raise ReelmatchError(f"{out}: this folder is not empty; name a new one")
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ReelmatchError(f"{out}: this is not an empty folder; name a new one")
     sources = gather(footage, _REACH[kind], seed, listener)
     references = [source for source in sources if source.ref_id]
     outsiders = [source for source in sources if not source.ref_id]
