@@ -1,5 +1,6 @@
 """The videos that generated sets are cut from, and excerpts of them."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,8 +14,8 @@ from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation.edits.clip import RATE, Size, scaled
 from reelmatch.library import workers
-from reelmatch.records import Problem
-from reelmatch.video.decode import open_video
+from reelmatch.records import Problem, VideoInfo
+from reelmatch.video.decode import Sparse, open_video
 from reelmatch.video.files import Paths, content_key, find_videos
 
 LONG_SIDE = 480
@@ -47,12 +48,16 @@ class Excerpt:
         return self.start + self.speed * self.count / RATE
 
 
-def _survey(reach: float, path: Path) -> tuple[Source, str]:
+def measure(path: Path, reach: float = math.inf) -> VideoInfo:
+    """A video's size and its length, as far as `reach` seconds. Only the opening is decoded."""
     with open_video(path) as video:
-        for frame in video.frames(hurry=True):
-            if frame.time > reach:
-                break
-        info = video.info
+        for _ in video.frames(only=Sparse((0, 0), math.inf, math.inf, stop=reach)):
+            pass
+        return video.info
+
+
+def _survey(reach: float, path: Path) -> tuple[Source, str]:
+    info = measure(path, reach + 1)  # pictures are stored a little out of order
     size = scaled((info.width, info.height), LONG_SIDE / max(info.width, info.height))
     return Source(path, min(reach, info.seconds), size), content_key(path)
 

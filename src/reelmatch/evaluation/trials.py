@@ -14,6 +14,7 @@ from reelmatch.arrays import Arrays
 from reelmatch.errors import ReelmatchError, UnreadableVideo
 from reelmatch.evaluation import baselines
 from reelmatch.evaluation.datasets import Dataset
+from reelmatch.evaluation.footage import measure
 from reelmatch.evaluation.segments import TIMES
 from reelmatch.library import workers
 from reelmatch.library.library import Library
@@ -22,7 +23,6 @@ from reelmatch.library.training import load_model
 from reelmatch.methods import NAMES, resolve
 from reelmatch.methods.interface import Finder, Fingerprint, Method, Ranker
 from reelmatch.records import Problem
-from reelmatch.video.decode import open_video
 from reelmatch.video.files import absolute, content_key
 
 _RANKED_ROWS = 1_000_000  # rankings are cut short where all the queries together would list more
@@ -145,7 +145,7 @@ def _answer(
     found: Sequence[Any]
     if top is None:
         found = cast(Finder, shelf.method).find(query, references, min_score)
-        seconds = _seconds(query)
+        seconds = measure(query).seconds
     else:
         found = cast(Ranker, shelf.method).rank(query, references, top)
     rows = [
@@ -155,10 +155,3 @@ def _answer(
         if path != itself
     ]
     return {"rows": rows, "seconds": seconds}
-
-
-def _seconds(path: Path) -> float:
-    with open_video(path) as video:
-        for _ in video.frames(hurry=True):
-            pass
-        return video.info.seconds
