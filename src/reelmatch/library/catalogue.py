@@ -147,6 +147,10 @@ class Catalogue:
             return Fingerprint(self._info(info), self._arrays(arrays), bool(sketch))
         return None
 
+    def info(self, content: str, kind: str) -> VideoInfo | None:
+        sql = "SELECT info FROM fingerprints WHERE content = ? AND kind = ?"
+        return next((self._info(i) for (i,) in self.database.execute(sql, [content, kind])), None)
+
     def model(self, kind: str) -> Arrays | None:
         rows = self.database.execute("SELECT arrays FROM models WHERE kind = ?", [kind])
         return self._arrays(rows[0][0]) if rows else None
