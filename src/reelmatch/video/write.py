@@ -26,7 +26,8 @@ def write_video(
         raise ReelmatchError(f"{path}: there are no pictures to write")
     # Given a file object, FFmpeg cannot mistake a name such as "clip:1.mp4" for a protocol.
     with Path(path).open("wb") as file, av.open(file, "w") as container:
-        options = {"crf": str(crf), "preset": "veryfast"}
+        # Left to use the processor's fastest routines, x264 varies from run to run at some widths.
+        options = {"crf": str(crf), "preset": "veryfast", "x264-params": "cpu-independent=1"}
         stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
         codec = stream.codec_context
         codec.height, codec.width = (side // 2 * 2 for side in first.shape[:2])
