@@ -4,6 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reelmatch.activity import Listener
+from reelmatch.collection.records import (
+    Dupes,
+    Group,
+    Member,
+    Pair,
+    Plan,
+    Quarantined,
+    Relation,
+    Removal,
+    Tally,
+    Verdict,
+)
 from reelmatch.errors import LibraryError, ReelmatchError, UnreadableVideo
 from reelmatch.records import (
     AddReport,
@@ -17,32 +29,44 @@ from reelmatch.records import (
 )
 
 if TYPE_CHECKING:
+    from reelmatch.collection.library import Library, dupes
     from reelmatch.library.compare import compare
-    from reelmatch.library.library import Library
     from reelmatch.library.training import train
 
 # Imported on first use, so that `reelmatch --help` does not wait for NumPy.
 _HOMES = {
-    "Library": "reelmatch.library.library",
+    "Library": "reelmatch.collection.library",
     "compare": "reelmatch.library.compare",
+    "dupes": "reelmatch.collection.library",
     "train": "reelmatch.library.training",
 }
 
 __all__ = [
     "AddReport",
+    "Dupes",
+    "Group",
     "Library",
     "LibraryError",
     "Likeness",
     "Listener",
     "Match",
+    "Member",
+    "Pair",
+    "Plan",
     "Problem",
     "Progress",
+    "Quarantined",
     "ReelmatchError",
     "Reference",
     "Region",
+    "Relation",
+    "Removal",
+    "Tally",
     "UnreadableVideo",
+    "Verdict",
     "VideoInfo",
     "compare",
+    "dupes",
     "train",
 ]
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reelmatch.cli import add, compare, demo, evaluate, find, manage, similar, train
+from reelmatch.cli import add, clean, compare, demo, dupes, evaluate, find, manage, similar, train
 from reelmatch.cli.console import say
 from reelmatch.errors import ReelmatchError
 
@@ -17,6 +17,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(dupes.dupes)
+app.command()(clean.clean)
+app.command()(clean.undo)
+app.command()(clean.purge)
+app.command()(clean.dismiss)
+app.command()(clean.forget)
 app.command()(add.add)
 app.command()(find.find)
 app.command()(compare.compare)

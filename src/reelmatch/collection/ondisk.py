@@ -56,6 +56,15 @@ def in_quarantine(path: Path) -> bool:
     return QUARANTINE in Path(os.path.realpath(path)).parts
 
 
+def is_away(folder: Path) -> bool:
+    """An unplugged drive leaves no folder, or an empty one."""
+    try:
+        with os.scandir(folder) as names:
+            return next(names, None) is None
+    except OSError:
+        return True
+
+
 def can_keep(path: Path) -> bool:
     """Whether it is a file in its own right: no link, and in no quarantine."""
     try:

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from reelmatch.activity import Listener
 from reelmatch.collection.journal import Entry, Journal, journals_under
-from reelmatch.collection.ondisk import Companions, Stamp, can_keep, read_digest, stamp
+from reelmatch.collection.ondisk import Companions, Stamp, can_keep, is_away, read_digest, stamp
 from reelmatch.collection.records import Quarantined, Removal
 from reelmatch.errors import UnreadableVideo
 from reelmatch.library.notes import Notes
@@ -72,7 +72,9 @@ def _move(notes: Notes, journal: Journal, removal: Removal, keepers: _Keepers) -
     if not can_keep(path) or path.stat().st_nlink > 1 or path.samefile(keeper):
         raise _Refused("it is a link, or has another name")
     notes.add_quarantine(journal.clean, journal.folder)
-    journal.record(Entry(str(path), digest, str(keeper), content_key(keeper), removal.keeper_digest))
+    journal.record(
+        Entry(str(path), digest, str(keeper), content_key(keeper), removal.keeper_digest)
+    )
     place = journal.store / path.name
     if stamp(path) != before or os.path.lexists(place):
         raise _Refused("it has changed since the plan was made")
@@ -105,7 +107,9 @@ def undo(notes: Notes, roots: Sequence[Path], every: bool, listener: Listener) -
     return restored
 
 
-def purge(notes: Notes, roots: Sequence[Path], force: bool, listener: Listener) -> list[Quarantined]:
+def purge(
+    notes: Notes, roots: Sequence[Path], force: bool, listener: Listener
+) -> list[Quarantined]:
     deleted, keepers = [], _Keepers()
     with _one_at_a_time(notes):
         journals = [j for j in _journals(notes, roots) if not _close(notes, j)]
@@ -168,7 +172,7 @@ def _contents(journal: Journal) -> Iterator[tuple[Quarantined, Entry | None]]:
 def _close(notes: Notes, journal: Journal, entries: dict[str, Entry] | None = None) -> bool:
     """Clear away a quarantine that holds nothing. One on an absent drive is remembered."""
     with suppress(OSError):
-        if (entries or not _is_away(journal)) and journal.close_if_empty():
+        if (entries or not is_away(journal.folder)) and journal.close_if_empty():
             former = {Path(entry.path).parent for entry in (entries or {}).values()}
             for folder in {journal.folder, *former}:
                 if not Journal(journal.clean, folder).file.exists():
@@ -177,17 +181,8 @@ def _close(notes: Notes, journal: Journal, entries: dict[str, Entry] | None = No
     return False
 
 
-def _is_away(journal: Journal) -> bool:
-    """An unplugged drive leaves no folder, or an empty one."""
-    try:
-        with os.scandir(journal.folder) as names:
-            return next(names, None) is None
-    except OSError:
-        return True
-
-
 def _tell_if_away(journal: Journal, command: str, listener: Listener) -> None:
-    if _is_away(journal):
+    if is_away(journal.folder):
         cause = f"its quarantine is offline; if it moved, run `reelmatch {command} NEW_FOLDER`"
         listener.on_problem(Problem(str(journal.folder), cause, skipped=command == "undo"))
 

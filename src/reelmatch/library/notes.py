@@ -49,7 +49,9 @@ class Notes:
             sql = "DELETE FROM files WHERE NOT reference"
             if roots:
                 paths = [os.fsencode(path) for root in roots for path, _ in self.cached_paths(root)]
-                gone = sum(len(self._execute(f"{sql} AND path = ? RETURNING 1", [p])) for p in paths)
+                gone = sum(
+                    len(self._execute(f"{sql} AND path = ? RETURNING 1", [p])) for p in paths
+                )
             else:
                 gone = len(self._execute(f"{sql} RETURNING 1"))
                 self._execute("DELETE FROM findings")

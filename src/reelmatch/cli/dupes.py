@@ -1,0 +1,179 @@
+"""reelmatch dupes"""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import reelmatch
+from reelmatch.cli.console import reporting, say
+from reelmatch.cli.options import Format, FormatOption, LibraryOption
+from reelmatch.cli.output import MATCH_COLUMNS, Row, aligned, emit
+from reelmatch.collection.records import Dupes, Group, Member, Pair, Relation, Tally
+from reelmatch.errors import ReelmatchError
+from reelmatch.words import counted, file_size, timecode
+
+_FOUND = 3  # the exit status for --fail-on-match
+_MOST_PAIRS = 12  # shown for one group in the table
+
+SetArgument = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="PATH...", help="Files, or folders to search for videos.", readable=False
+    ),
+]
+ListOption = Annotated[
+    Path | None,
+    typer.Option("--from", metavar="FILE", help="More paths, one a line; - reads stdin."),
+]
+AgainstOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="PATH",
+        help="Compare only with these, which are never touched. May be repeated.",
+        readable=False,
+    ),
+]
+AgainstListOption = Annotated[
+    Path | None, typer.Option("--against-from", metavar="FILE", help="The same, from a list.")
+]
+ThoroughOption = Annotated[
+    bool, typer.Option("--thorough", help="Decode everything, to find short and heavy edits too.")
+]
+KeepOption = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="Keep this copy. May be repeated.")
+]
+
+
+def dupes(
+    paths: SetArgument = None,
+    listed: ListOption = None,
+    against: AgainstOption = None,
+    against_listed: AgainstListOption = None,
+    thorough: ThoroughOption = False,
+    keep: KeepOption = None,
+    fail_on_match: Annotated[
+        bool, typer.Option("--fail-on-match", help=f"Exit with {_FOUND} if any pair is found.")
+    ] = False,
+    library: LibraryOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Find the videos that repeat or contain each other."""
+    ours, theirs = two_sets(paths, listed, against, against_listed)
+    with reporting() as reporter, reelmatch.Library(library) as opened:
+        found = opened.dupes(
+            ours, against=theirs, thorough=thorough, keep=keep or (), listener=reporter.listener
+        )
+        reporter.clear()
+        rows = [row for group in found.groups for row in _rows(group)]
+        table = (line for group in found.groups for line in _table(group))
+        summary = list(_summary(found))
+        emit(form, [*MATCH_COLUMNS, "relation"], rows, [*table, *summary])
+        for line in summary if form is not Format.TABLE else []:
+            say(line)
+        if fail_on_match and found.groups:
+            raise typer.Exit(_FOUND)
+
+
+def two_sets(
+    paths: list[Path] | None,
+    listed: Path | None,
+    against: list[Path] | None,
+    against_listed: Path | None,
+) -> tuple[list[Path], list[Path]]:
+    if not paths and not listed:
+        raise ReelmatchError("name some files or folders, or a list of them with --from")
+    return [*(paths or []), *_read_list(listed)], [*(against or []), *_read_list(against_listed)]
+
+
+def shown(path: str) -> str:
+    """Shortened if it lies under the working folder."""
+    return path.removeprefix(os.path.join(Path.cwd(), ""))  # noqa: PTH118
+
+
+def _read_list(file: Path | None) -> list[Path]:
+    if file is None:
+        return []
+    data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
+    text = data.decode("utf-8-sig", "surrogateescape")
+    if "\0" in text:
+        raise ReelmatchError(f"{file}: not a list of paths in UTF-8, one a line")
+    paths = []
+    for line in text.replace("\r", "\n").split("\n"):
+        # Windows' "Copy as path" adds quotes.
+        name = line if os.path.lexists(line) else line.strip().removeprefix('"').removesuffix('"')
+        paths += [Path(name)] if name else []
+    if not paths:
+        raise ReelmatchError(f"{file}: the list is empty")
+    return paths
+
+
+def _rows(group: Group) -> Iterator[Row]:
+    members = {member.path: member for member in group.members}
+    for pair in group.pairs:
+        about: dict[str, object] = {"relation": pair.relation.value, "group": group.id}
+        about |= {"query_share": pair.query_share, "ref_share": pair.ref_share}
+        for side, member in ("query", members[pair.query_id]), ("ref", members[pair.ref_id]):
+            about |= {f"{side}_verdict": member.verdict.value, f"{side}_reason": member.reason}
+        yield from (asdict(match) | about for match in pair.matches)
+
+
+def _table(group: Group) -> Iterator[str]:
+    gain = f", {file_size(group.gain)} to gain" if group.gain else ""
+    yield f"Group {group.id}: {counted(len(group.members), 'file')}{gain}"
+    numbers = {member.path: f"#{number}" for number, member in enumerate(group.members, 1)}
+    cells = [_cells(member, numbers) for member in group.members]
+    for member, line in zip(group.members, aligned(cells), strict=True):
+        yield f"  {line}"
+        yield from (f"      also at {shown(alias)}" for alias in member.aliases)
+    for pair in group.pairs[:_MOST_PAIRS]:
+        yield f"    {_sentence(pair, numbers)}"
+    if len(group.pairs) > _MOST_PAIRS:
+        yield f"    and {len(group.pairs) - _MOST_PAIRS:,} more pairs, which --format csv lists"
+    yield ""
+
+
+def _cells(member: Member, numbers: dict[str, str]) -> Sequence[str]:
+    info = member.info
+    facts = [timecode(info.seconds), f"{info.width}x{info.height}"] if info else ["", "unreadable"]
+    versus = f" (against {numbers[member.keeper]})" if member.keeper in numbers else ""
+    size, path = file_size(member.bytes), shown(member.path)
+    return [numbers[member.path], member.verdict, *facts, size, path, f"{member.reason}{versus}"]
+
+
+def _sentence(pair: Pair, numbers: dict[str, str]) -> str:
+    query, reference = numbers[pair.query_id], numbers[pair.ref_id]
+    if pair.relation in (Relation.IDENTICAL, Relation.DUPLICATE):
+        return f"{pair.relation}: {query} and {reference}"
+    spans = ", ".join(
+        f"{query} {timecode(m.query_start)}-{timecode(m.query_end)} "
+        f"is {reference} {timecode(m.ref_start)}-{timecode(m.ref_end)}"
+        for m in pair.matches[:3]
+    )
+    return f"{pair.relation}: {spans}{', ...' if len(pair.matches) > 3 else ''}"
+
+
+def _summary(found: Dupes) -> Iterator[str]:
+    if found.against_tally:
+        yield f"Of PATH, {_share(found.tally)} are in --against."
+        yield f"Of --against, {_share(found.against_tally)} are in PATH."
+    elif found.groups:
+        yield f"{counted(len(found.groups), 'group')}: {_share(found.tally)} are repeated."
+    else:
+        yield f"No duplicate among {counted(found.tally.videos, 'video')}."
+    if found.gain:
+        yield f"Up to {file_size(found.gain)} to gain. `reelmatch clean` checks each file in full."
+    if found.offline:
+        yield f"Offline, but not forgotten: {counted(len(found.offline), 'video')}."
+
+
+def _share(tally: Tally) -> str:
+    return (
+        f"{tally.videos_found:,} of {counted(tally.videos, 'video')} and "
+        f"{timecode(tally.seconds_found)} of {timecode(tally.seconds)} "
+        f"({tally.seconds_found / (tally.seconds or 1):.0%})"
+    )

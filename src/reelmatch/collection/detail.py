@@ -1,0 +1,83 @@
+"""How much real detail two pictures of the same moment hold, whatever their stated sizes.
+
+Detail is counted as the bits needed to tell local contrast from faint noise, so weak texture, which
+compression and scaling remove first, counts for as much as strong edges.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from reelmatch.arrays import Array
+
+SUMS = 7
+_FAINT = 2.0  # the variance, in grey levels, of contrast that cannot be seen
+
+
+@dataclass(frozen=True)
+class Ratios:
+    """The first video's over the second's: detail at the smaller size, at the larger, and edges.
+
+    An upscale cannot lead at the smaller size, where it only returns to its source, less losses.
+    `agreement` is the correlation of the two videos' edges.
+    """
+
+    common: float
+    whole: float
+    edges: float
+    agreement: float
+
+    def swapped(self) -> "Ratios":
+        return Ratios(1 / self.common, 1 / self.whole, 1 / self.edges, self.agreement)
+
+    @property
+    def amplified(self) -> bool:
+        """Compression drops some edges and leaves the rest, but a filter scales them all."""
+        return max(self.edges, 1 / self.edges) * self.agreement > 1.045
+
+    @property
+    def ahead(self) -> bool:
+        """Whether the first is the likelier to be the better, however narrowly."""
+        return self.edges**4 * self.common**0.5 > 1.005
+
+    @property
+    def clearly_ahead(self) -> bool:
+        """Noise and blocks also pass for detail, but they come without stronger edges."""
+        in_proportion = self.common - 1 < 12 * (self.edges - 1)
+        leads = min(self.common, self.whole) > 1.02 and self.edges > 1.01
+        return leads and in_proportion and not self.amplified
+
+
+def measure(first: Array, second: Array) -> Array:
+    """Sums that add up over many pairs, for `ratios`. The pictures are grey, of any sizes."""
+    shapes = sorted([first.shape, second.shape], key=np.prod)
+    small = [_resampled(picture, shapes[0]) for picture in (first, second)]
+    large = [_resampled(picture, shapes[1]) for picture in (first, second)]
+    a, b = (_blur(picture, 1.0) - _blur(picture, 2.0) for picture in small)
+    return np.array([*map(_bits, small + large), (a * a).sum(), (b * b).sum(), (a * b).sum()])
+
+
+def ratios(sums: Array) -> Ratios:
+    sums = sums + 1e-3
+    common, whole, energy = (sums[:6:2] / sums[1::2]).tolist()
+    return Ratios(common, whole, energy**0.5, float(sums[6] / np.sqrt(sums[4] * sums[5])))
+
+
+def _resampled(picture: Array, shape: tuple[int, ...]) -> Array:
+    """By cutting or padding the cosine transform, which neither softens nor sharpens."""
+    if picture.shape == shape:
+        return picture.astype(np.float32)
+    spectrum = np.zeros(shape, np.float32)
+    rows, columns = np.minimum(picture.shape, shape)
+    spectrum[:rows, :columns] = cv2.dct(picture.astype(np.float32))[:rows, :columns]
+    return cv2.idct(spectrum) * np.float32(np.sqrt(spectrum.size / picture.size))
+
+
+def _bits(picture: Array) -> float:
+    fine = picture - _blur(picture, 1.0)
+    return float(np.log2(1 + _blur(fine * fine, 1.5) / _FAINT).mean())
+
+
+def _blur(picture: Array, sigma: float) -> Array:
+    return cv2.GaussianBlur(picture, (0, 0), sigma)

@@ -1,0 +1,140 @@
+"""What would be lost if only one of two copies were kept."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from reelmatch.collection.pictures import Viewing, view
+from reelmatch.collection.sound import first_unheard
+from reelmatch.collection.timeline import Line
+from reelmatch.records import VideoInfo
+from reelmatch.video.tracks import Contents, Track, read_contents
+from reelmatch.words import timecode
+
+GLANCE_SECONDS = 10.0
+
+# By the part of a tag's name that containers and makers have in common.
+_TAGS = {
+    "capture date": ("creation_time", "creationdate", "date"),
+    "place": ("location", "gps"),
+    "Live Photo identifier": ("content.identifier",),
+    "title or notes": ("title", "comment", "description", "artist", "keywords", "rating"),
+}
+_TRACKS = {"video": "a second picture track or cover", "attachment": "an attachment"}
+
+
+@dataclass(frozen=True)
+class Copy:
+    path: Path
+    info: VideoInfo
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one copy fares against another as its keeper. `lacks` is what the keeper would lose.
+
+    The keeper is `ahead` if its picture seems better, and `clearly` so if that is no close call.
+    """
+
+    lacks: list[str]
+    ahead: bool
+    clearly: bool
+
+
+def weigh(first: Copy, second: Copy, line: Line, whole: bool) -> tuple[Standing, Standing]:
+    """Each one's standing as the keeper. Unless `whole`, only their first seconds are played."""
+    until = math.inf if whole else GLANCE_SECONDS
+    viewing = view(first.path, second.path, line, first.info.seconds, until)
+    a, b = _Facts(first, read_contents(first.path)), _Facts(second, read_contents(second.path))
+    return _standing(a, b, viewing, line, until), _standing(
+        b, a, viewing.swapped(), line.inverse(), until
+    )
+
+
+@dataclass(frozen=True)
+class _Facts:
+    copy: Copy
+    contents: Contents
+
+    @property
+    def pixels(self) -> int:
+        return self.copy.info.width * self.copy.info.height
+
+    def source(self, track: Track) -> tuple[Path, Track, float]:
+        return self.copy.path, track, self.contents.first_picture
+
+
+def _standing(
+    keeper: _Facts, other: _Facts, viewing: Viewing, line: Line, until: float
+) -> Standing:
+    lacks = [
+        *_in_pictures(keeper.copy.info, other.copy.info, viewing),
+        *sorted(other.contents.features - keeper.contents.features),
+        *_in_sound(keeper, other, line.inverse(), until),
+        *_in_tracks(keeper.contents, other.contents),
+    ]
+    ratios = viewing.detail
+    ahead, clearly = ratios.ahead, ratios.clearly_ahead
+    if keeper.pixels > 1.2 * other.pixels:
+        # Its extra pixels must carry something of their own, and it must not be a mere round trip.
+        clearly &= ratios.whole > 1.04 * ratios.common
+        ahead &= ratios.common > 1.01 and not ratios.amplified
+    return Standing(list(dict.fromkeys(lacks)), ahead, clearly)
+
+
+def _in_pictures(keeper: VideoInfo, other: VideoInfo, viewing: Viewing) -> Iterator[str]:
+    kept, own = viewing.first, viewing.second
+    if viewing.damaged:
+        yield "whatever damage hides"
+    if keeper.frame_rate < 0.95 * other.frame_rate or kept.moves < 0.7 * own.moves - 5:
+        yield "its frame rate"
+    elif own.unshown is not None:
+        yield f"its picture at {timecode(own.unshown)}"
+    elif viewing.marked or viewing.detail.amplified:
+        yield "its look (a mark, a grade or a filter)"
+    if kept.colour < 0.85 * own.colour - 0.3:
+        yield "its colour"
+    elif own.colour < 0.7 * kept.colour - 0.3:
+        yield "its look (a mark, a grade or a filter)"
+    if abs(math.log(keeper.width * other.height / (keeper.height * other.width))) > 0.03:
+        yield "its shape"
+
+
+def _in_sound(keeper: _Facts, other: _Facts, line: Line, until: float) -> Iterator[str]:
+    """`line` maps the other's clock to the keeper's."""
+    kept = [track for track in keeper.contents.tracks if track.kind == "audio"]
+    for track in (track for track in other.contents.tracks if track.kind == "audio"):
+        if any(track.digest == candidate.digest for candidate in kept):
+            continue
+        own = other.source(track)
+        if first_unheard(own, None, line, until) is None:
+            continue  # silence
+        same = [c for c in kept if first_unheard(own, keeper.source(c), line, until) is None]
+        if not same:
+            yield "its sound"
+        elif not any(_as_good(candidate, track) for candidate in same):
+            yield "its better sound"
+
+
+def _as_good(kept: Track, own: Track) -> bool:
+    rates = kept.sample_rate >= 0.9 * own.sample_rate
+    return rates and kept.channels >= own.channels and kept.bytes >= 0.7 * own.bytes
+
+
+def _in_tracks(keeper: Contents, other: Contents) -> Iterator[str]:
+    own, kept = (
+        Counter((track.kind, track.digest) for track in contents.tracks if track.kind != "audio")
+        for contents in (other, keeper)
+    )
+    yield from (_TRACKS.get(kind, f"a {kind} track") for kind, _ in own - kept)
+    if not set(other.chapters) <= set(keeper.chapters):
+        yield "its chapters"
+    for name, parts in _TAGS.items():
+        if not _tagged(other, parts) <= _tagged(keeper, parts):
+            yield f"its {name}"
+
+
+def _tagged(contents: Contents, parts: tuple[str, ...]) -> set[str]:
+    return {v for name, v in contents.tags.items() if v and any(part in name for part in parts)}

@@ -1,0 +1,175 @@
+"""Playing two copies side by side, to see whether each shows every picture of the other."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import chain
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from reelmatch.arrays import Array
+from reelmatch.collection import detail
+from reelmatch.collection.timeline import Line
+from reelmatch.video.decode import open_video
+from reelmatch.video.frame import Frame
+
+_AREA = 192 * 108
+_LEEWAY = 0.35  # seconds by which the line may be off
+_DETAIL_SAMPLES = 12
+_BLACK = 24
+# In levels of 255, over 3 x 3 small pixels. Compression errs all over a picture, so what counts
+# as a difference rises with the picture's mean error, from the first of these to the second.
+_SLIGHT, _PLAIN, _PER_MEAN_ERROR = 12.0, 48.0, 12.0
+_LASTING = 4.0  # the same for the mean over time, in which a faint watermark shows
+
+
+@dataclass(frozen=True)
+class Side:
+    """`unshown` is the time of this video's first picture that the other lacks.
+
+    `moves` counts its pictures that are no repeats. `colour` is its mean chroma.
+    """
+
+    unshown: float | None
+    moves: int
+    colour: float
+
+
+@dataclass(frozen=True)
+class Viewing:
+    """`marked` means that some part of the two pictures differs all along."""
+
+    first: Side
+    second: Side
+    detail: detail.Ratios
+    marked: bool
+    damaged: bool
+
+    def swapped(self) -> "Viewing":
+        return Viewing(self.second, self.first, self.detail.swapped(), self.marked, self.damaged)
+
+
+@dataclass(frozen=True)
+class _Picture:
+    side: int
+    time: float  # on the first video's clock
+    small: Array  # Y, Cr and Cb
+    frame: Frame | None  # only near a moment at which detail is measured
+
+
+@dataclass
+class _Track:
+    recent: deque[_Picture] = field(default_factory=deque)
+    changes: deque[float] = field(default_factory=lambda: deque(maxlen=8))
+    unshown: float | None = None
+    moves: int = 0
+    colour: float = 0.0
+
+    def add(self, picture: _Picture) -> None:
+        if self.recent:
+            self.changes.append(cv2.norm(picture.small, self.recent[-1].small))
+            self.moves += self.changes[-1] > max(0.25 * max(self.changes), 2 * _AREA**0.5)
+        self.recent.append(picture)
+        while len(self.recent) > 1 and self.recent[1].time < picture.time - 3 * _LEEWAY:
+            self.recent.popleft()
+
+    def around(self, time: float) -> list[_Picture]:
+        """The pictures on screen at any moment near this one."""
+        held = [picture for picture in self.recent if picture.time < time - _LEEWAY][-1:]
+        return held + [picture for picture in self.recent if abs(picture.time - time) <= _LEEWAY]
+
+
+class _Viewer:
+    def __init__(self, size: tuple[int, int], period: float) -> None:
+        self.tracks = _Track(), _Track()
+        self._size, self._period, self._due = size, period, 0.0
+        self._difference = np.zeros((size[1], size[0], 3))
+        self._detail, self._error, self._pairs = np.zeros(detail.SUMS), 0.0, 0
+
+    def pictures(self, side: int, frames: Iterable[Frame], clock: Line) -> Iterator[_Picture]:
+        for frame in frames:
+            time, small = (
+                clock.at(frame.time),
+                cv2.cvtColor(frame.rgb(self._size), cv2.COLOR_RGB2YCrCb),
+            )
+            yield _Picture(side, time, small, frame if time > self._due - 2 * _LEEWAY else None)
+
+    def judge(self, picture: _Picture) -> None:
+        track, small = self.tracks[picture.side], picture.small
+        if small[..., 0].max() < _BLACK:  # a black leader is no footage
+            return
+        others = self.tracks[1 - picture.side].around(picture.time)
+        if not others:
+            track.unshown = picture.time if track.unshown is None else track.unshown
+            return
+        best = int(np.argmin([cv2.norm(small, other.small) for other in others]))
+        twin = others[best]
+        error = cv2.norm(small, twin.small, cv2.NORM_L1) / small.size
+        if track.unshown is None:
+            # At another frame rate a picture falls between two of the other's: allow that range.
+            near = [other.small for other in others[max(0, best - 1) : best + 2]]
+            beyond = small.astype(np.int16) - small.clip(
+                reduce(cv2.min, near), reduce(cv2.max, near)
+            )
+            if _largest(beyond) > np.clip(_PER_MEAN_ERROR * error, _SLIGHT, _PLAIN):
+                track.unshown = picture.time
+        if picture.side == 0:
+            self._difference += small.astype(np.int16) - twin.small
+            self._error, self._pairs = self._error + error, self._pairs + 1
+            for own, seen in zip(self.tracks, (small, twin.small), strict=True):
+                own.colour += float(np.abs(seen[::4, ::4, 1:] - 128.0).mean())
+            if picture.time >= self._due and picture.frame and twin.frame:
+                self._due = picture.time + self._period
+                self._detail += detail.measure(_native(picture.frame), _native(twin.frame))
+
+    def result(self, line: Line, damaged: bool) -> Viewing:
+        pairs = max(1, self._pairs)
+        first, second = (
+            Side(
+                None if t.unshown is None else max(0, clock.at(t.unshown)),
+                t.moves,
+                t.colour / pairs,
+            )
+            for t, clock in zip(self.tracks, (Line(), line), strict=True)
+        )
+        allowed = min(_LASTING + 4 * self._error / pairs, _PLAIN / 2)
+        marked = _largest(self._difference / pairs) > allowed
+        return Viewing(first, second, detail.ratios(self._detail), marked, damaged)
+
+
+def view(first: Path, second: Path, line: Line, seconds: float, until: float) -> Viewing:
+    """`line` maps the first's clock to the second's. The first lasts `seconds`."""
+    with open_video(first) as one, open_video(second) as other:
+        frames = one.frames()
+        opening = next(frames)
+        size = opening.display.size_of_area(_AREA)
+        viewer = _Viewer(size, min(seconds, until) / _DETAIL_SAMPLES)
+        waiting: deque[_Picture] = deque()
+        for picture in heapq.merge(
+            viewer.pictures(0, chain([opening], frames), Line()),
+            viewer.pictures(1, other.frames(), line.inverse()),
+            key=lambda picture: picture.time,
+        ):
+            while waiting and waiting[0].time < picture.time - _LEEWAY:
+                viewer.judge(waiting.popleft())
+            if picture.time > until:
+                break
+            viewer.tracks[picture.side].add(picture)
+            waiting.append(picture)
+        else:
+            for picture in waiting:
+                viewer.judge(picture)
+        return viewer.result(line, one.info.partial or other.info.partial)
+
+
+def _largest(difference: Array) -> float:
+    return float(np.abs(cv2.blur(difference, (3, 3))).max())
+
+
+def _native(frame: Frame) -> Array:
+    width, height = (max(2, side // 2 * 2) for side in (frame.display.width, frame.display.height))
+    return cv2.cvtColor(frame.rgb((width, height)), cv2.COLOR_RGB2GRAY)

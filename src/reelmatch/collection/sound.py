@@ -1,0 +1,78 @@
+"""Whether one sound track can be heard, all of it, in another."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from reelmatch.arrays import Array
+from reelmatch.collection.timeline import Line
+from reelmatch.video.tracks import SOUND_RATE, Track, read_sound
+
+_BLOCK, _LEEWAY = 0.5, 0.4  # seconds compared at once, and by which they may have slipped
+_EDGE = 0.08  # seconds at either end, where encoders pad and fade
+_SILENT = 10 ** (-60 / 20)
+# A voice 15 dB under the same music bed is enough to fall below this.
+_SAME = 0.98
+
+
+class _Tape:
+    """A track that is read forwards only, on the clock of its file's pictures."""
+
+    def __init__(self, pieces: Iterator[tuple[float, Array]], first_picture: float) -> None:
+        self._pieces = pieces
+        start, samples = next(pieces, None) or (0.0, np.zeros((1, 0), np.float32))
+        self._samples: Array = samples
+        self.start, self._dropped = start - first_picture, 0
+
+    def span(self, start: float, seconds: float) -> Array:
+        """Silence stands in for what comes before the track. After its end there is nothing."""
+        first = round((start - self.start) * SOUND_RATE)
+        stop = first + round(seconds * SOUND_RATE)
+        while self._dropped + self._samples.shape[1] < stop and (piece := next(self._pieces, None)):
+            self._samples = np.hstack([self._samples, piece[1]])
+        drop = min(max(0, first - self._dropped), self._samples.shape[1])
+        self._samples, self._dropped = self._samples[:, drop:], self._dropped + drop
+        heard = self._samples[:, : max(0, stop - self._dropped)]
+        return np.pad(heard, ((0, 0), (min(stop, 0) - min(first, 0), 0)))
+
+
+Source = tuple[Path, Track, float]  # the last is the timestamp of the file's first picture
+
+
+def first_unheard(own: Source, other: Source | None, line: Line, until: float) -> float | None:
+    """The first moment of `own` whose sound the other track lacks. With no track, of any sound."""
+    mono = other is not None and own[1].channels != other[1].channels
+    with closing(_pieces(own, mono)) as ours, closing(_pieces(other, mono)) as theirs:
+        tape, other_tape = _Tape(ours, own[2]), _Tape(theirs, other[2] if other else 0.0)
+        for time in count(tape.start + _EDGE, _BLOCK):
+            block = tape.span(time, _BLOCK + _EDGE)[:, : -round(_EDGE * SOUND_RATE)]
+            if time > until or block.shape[1] < _EDGE * SOUND_RATE:
+                break
+            around = other_tape.span(line.at(time) - _LEEWAY, _BLOCK + 2 * _LEEWAY)
+            loudness = np.sqrt(np.mean(block**2, axis=1))
+            # Encoders spend few bits on a channel that is much quieter than the others.
+            for channel in np.flatnonzero(loudness > max(_SILENT, loudness.max() / 20)):
+                if _best_correlation(block[channel], around[channel % len(around)]) < _SAME:
+                    return max(0.0, time)
+    return None
+
+
+def _pieces(source: Source | None, mono: bool) -> Generator[tuple[float, Array], None, None]:
+    if source:
+        yield from read_sound(source[0], source[1], mono)
+
+
+def _best_correlation(block: Array, around: Array) -> float:
+    """Over all shifts, in quarters of a sample."""
+    if len(around) < len(block):
+        return 0.0
+    size, shifts = 2**14, len(around) - len(block) + 1
+    spectrum = np.fft.rfft(around, size) * np.fft.rfft(block, size).conj()
+    products = 4 * np.fft.irfft(spectrum, 4 * size)[: 4 * shifts].reshape(-1, 4).max(axis=1)
+    total = np.concatenate([[0], np.cumsum(np.square(around, dtype=np.float64))])
+    energy, own = total[len(block) :] - total[:shifts], float(block @ block)
+    # The floor makes a far quieter copy count as another sound.
+    return float((products / np.sqrt(own * np.maximum(energy, own / 16))).max())

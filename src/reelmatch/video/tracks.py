@@ -1,0 +1,140 @@
+"""Everything that a file holds besides its pictures: tracks, tags, and how colour is stored."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from reelmatch import activity
+from reelmatch.arrays import Array
+from reelmatch.errors import UnreadableVideo
+from reelmatch.video.container import main_stream, open_container
+
+SOUND_RATE = 8000
+
+_TRANSFERS = {16: "HDR (PQ)", 18: "HDR (HLG)"}  # the code points of ITU-T H.273
+_WIDE_PRIMARIES = (9, 11, 12)
+_SIDE_DATA = {
+    "MASTERING_DISPLAY_METADATA": "HDR mastering data",
+    "DYNAMIC_HDR_PLUS": "HDR10+",
+    "DOVI_RPU_BUFFER": "Dolby Vision",
+    "A53_CC": "closed captions",
+    "SPHERICAL": "360° projection",
+    "STEREO3D": "3D layout",
+}
+
+
+@dataclass(frozen=True)
+class Track:
+    """A stream other than the main pictures. The digest covers its packets, in any container."""
+
+    index: int
+    kind: str
+    digest: str
+    bytes: int
+    channels: int
+    sample_rate: int
+
+
+@dataclass(frozen=True)
+class Contents:
+    """`features` names what the pictures have, such as "HDR (PQ)". Tag names are in lower case."""
+
+    tracks: tuple[Track, ...]
+    tags: dict[str, str]
+    chapters: tuple[tuple[int, str], ...]
+    features: frozenset[str]
+    first_picture: float
+
+
+def read_contents(path: Path) -> Contents:
+    """Read every packet, but decode only the first picture."""
+    with open_container(path) as (container, _):
+        main, first = main_stream(container, path), None
+        digests: dict[int, hashlib._Hash] = defaultdict(hashlib.sha256)
+        sizes: Counter[int] = Counter()
+        for packet in _packets(container, path):
+            index = packet.stream.index
+            sizes[index] += packet.size
+            if index != main.index:
+                digests[index].update(bytes(packet))
+            elif first is None:
+                first = _first_picture(main, packet)
+        if first is None:
+            raise UnreadableVideo(path, "no picture in it could be decoded")
+        tracks = []
+        for stream in container.streams:
+            if stream.type == "attachment":
+                digests[stream.index].update(stream.data)  # type: ignore[attr-defined]
+            if stream.index != main.index and (sizes[stream.index] or stream.type == "attachment"):
+                codec = stream.codec_context if stream.type == "audio" else None
+                sound = getattr(codec, "channels", 0), getattr(codec, "sample_rate", 0)
+                digest = digests[stream.index].hexdigest()
+                tracks.append(Track(stream.index, stream.type, digest, sizes[stream.index], *sound))
+        chapters = [
+            (round(c["start"] * (c["time_base"] or 0)), c["metadata"].get("title", ""))
+            for c in container.chapters()
+        ]
+        return Contents(
+            tuple(tracks),
+            {name.lower(): value for name, value in (main.metadata | container.metadata).items()},
+            tuple(chapters),
+            frozenset(_features(first)),
+            float((first.pts or 0) * (main.time_base or 0)),
+        )
+
+
+def read_sound(path: Path, track: Track, mono: bool) -> Iterator[tuple[float, Array]]:
+    """Pieces as float32 (channels, samples) at SOUND_RATE, each with the track's starting time."""
+    with open_container(path) as (container, _):
+        stream, start, resampler = container.streams[track.index], None, None
+        try:
+            for packet in container.demux(stream):
+                activity.alive()
+                for frame in packet.decode():
+                    assert isinstance(frame, av.AudioFrame)
+                    if start is None or resampler is None:
+                        start = frame.time or 0.0
+                        layout = "mono" if mono else frame.layout
+                        resampler = av.AudioResampler("flt", layout, SOUND_RATE)
+                    for piece in resampler.resample(frame):
+                        yield start, piece.to_ndarray().reshape(piece.samples, -1).T
+        except (av.FFmpegError, OSError, ValueError) as error:
+            raise UnreadableVideo(path, "its sound cannot be decoded") from error
+
+
+def _packets(container: InputContainer, path: Path) -> Iterator[av.Packet]:
+    try:
+        for packet in container.demux():
+            activity.alive()
+            yield packet
+    except (av.FFmpegError, OSError, IndexError) as error:
+        raise UnreadableVideo(path, "it is damaged") from error
+
+
+def _first_picture(stream: av.VideoStream, packet: av.Packet) -> av.VideoFrame | None:
+    try:
+        return next(iter(stream.codec_context.decode(packet if packet.size else None)), None)
+    except av.FFmpegError:
+        return None
+
+
+def _features(picture: av.VideoFrame) -> Iterator[str]:
+    if picture.color_trc in _TRANSFERS:
+        yield _TRANSFERS[picture.color_trc]
+    if picture.color_primaries in _WIDE_PRIMARIES:
+        yield "wide colour gamut"
+    layout = picture.format
+    bits = max(component.bits for component in layout.components)
+    yield from (f"{depth}-bit colour" for depth in (10, 12) if bits >= depth)
+    if any(component.is_alpha for component in layout.components):
+        yield "transparency"
+    if layout.chroma_height(64) == 64 and len(layout.components) > 2:
+        yield "4:2:2 colour" if layout.chroma_width(64) < 64 else "4:4:4 colour"
+    if picture.interlaced_frame:
+        yield "interlaced fields"
+    yield from (words for name, words in _SIDE_DATA.items() if name in picture.side_data)
