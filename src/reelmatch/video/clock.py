@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-_REORDERING = 2.0  # seconds by which packets may run backwards before that counts as a restart
+# Seconds by which a packet may run backwards and be merely reordered. Screen recordings, which hold
+# their pictures, need this much. Keyframes are never reordered, so they show shorter restarts.
+_REORDERING = 60.0
 
 
 @dataclass
@@ -17,12 +19,13 @@ class Clock:
     shift: float = 0.0
     latest: float | None = None
 
-    def place(self, stamp: float | None) -> float:
+    def place(self, stamp: float | None, keyframe: bool) -> float:
         if self.latest is None:
             self.latest = stamp or 0.0
             return self.latest
         time = self.latest + self.step if stamp is None else stamp + self.shift
-        if not -max(_REORDERING, 8 * self.step) <= time - self.latest <= self.longest_gap:
+        leeway = 8 * self.step if keyframe else min(_REORDERING, self.longest_gap)
+        if not -leeway <= time - self.latest <= self.longest_gap:
             self.shift += self.latest + self.step - time
             time = self.latest + self.step
         self.latest = max(self.latest, time)

@@ -12,12 +12,15 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from reelmatch.errors import UnreadableVideo
+from reelmatch.video.ending import is_cut_short
+
+MAX_PIXELS = 8192 * 8192
 
 # Playlists, concat lists and text are left out: they would play some other file, or no footage.
 _FORMATS = (
     "mov,matroska,avi,flv,asf,ogg,mpeg,mpegts,mpegvideo,h264,hevc,vvc,m4v,h263,vc1,av1,obu,ivf,"
     "mxf,dv,rm,nut,wtv,yuv4mpegpipe,gif,apng,mjpeg,dhav,swf,bink,smk,"
-    "jpeg_pipe,png_pipe,webp_pipe,bmp_pipe,tiff_pipe,gif_pipe,"
+    "jpeg_pipe,png_pipe,webp_pipe,webp_anim,bmp_pipe,tiff_pipe,gif_pipe,"
     "mp3,wav,flac,aac,ac3,aiff"
 )
 # Version 18 fails on tags that are not UTF-8 without this, and version 19 rejects it.
@@ -39,16 +42,19 @@ def open_file(path: Path) -> BinaryIO:
 
 
 @contextmanager
-def open_container(path: Path) -> Iterator[InputContainer]:
+def open_container(path: Path) -> Iterator[tuple[InputContainer, bool]]:
+    """The container, and whether the file is cut short."""
     with open_file(path) as file:
         guards = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
         try:
-            container = av.open(file, "r", container_options=guards, **_TAGS)
+            # Opening decodes a picture or two, so the limit on their size applies already.
+            limit = {"max_pixels": str(MAX_PIXELS)}
+            container = av.open(file, "r", options=limit, container_options=guards, **_TAGS)
         except (av.FFmpegError, OSError) as error:
             cause = "not a video, or too damaged to open"
             raise UnreadableVideo(path, f"{cause} ({error.strerror})") from error
         with container:
-            yield container
+            yield container, is_cut_short(file, container.format.name)
 
 
 def main_stream(container: InputContainer, path: Path) -> av.VideoStream:

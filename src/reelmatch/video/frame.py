@@ -85,6 +85,8 @@ class Frame:
         """The upright picture at (width, height), as uint8."""
         decoded = self._decoded
         if decoded.format.name not in _LUMA_BITS:
+            if self._may_be_transparent:
+                return cv2.cvtColor(self.rgb(size), cv2.COLOR_RGB2GRAY)
             decoded = self._converted("gray", decoded.width, decoded.height)
         bits, plane = _LUMA_BITS[decoded.format.name], decoded.planes[0]
         if plane.line_size < 0:  # stored bottom-up
@@ -95,7 +97,16 @@ class Frame:
 
     def rgb(self, size: tuple[int, int]) -> Array:
         """The upright picture at (width, height), as uint8 of shape (height, width, 3)."""
-        return self._upright(self._converted("rgb24", *self._stored(size)).to_ndarray())
+        if not self._may_be_transparent:
+            return self._upright(self._converted("rgb24", *self._stored(size)).to_ndarray())
+        # Any colours may lie under what is transparent, and players show black there.
+        rgba = self._upright(self._converted("rgba", *self._stored(size)).to_ndarray())
+        return np.ascontiguousarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA)[..., :3])
+
+    @property
+    def _may_be_transparent(self) -> bool:
+        layout = self._decoded.format
+        return layout.has_palette or len(layout.components) in (2, 4)
 
     def _converted(self, layout: str, width: int, height: int) -> av.VideoFrame:
         # FFmpeg's scaler refuses frames tagged with rare colour spaces, such as YCgCo.
