@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import reelmatch
-from reelmatch.cli.console import reporting, say
+from reelmatch.cli.console import reporting, require_any, say
 from reelmatch.cli.options import Format, FormatOption, LibraryOption, PathsArgument
 from reelmatch.cli.output import emit
 from reelmatch.words import counted
@@ -27,13 +27,14 @@ def add(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Fingerprint reference videos into the library."""
+    require_any(paths)
     with reporting() as reporter, reelmatch.Library(library) as opened:
         report = opened.add(
             paths, method=method, quick=quick, model=model, listener=reporter.listener
         )
         reporter.clear()
-        rows = [{"path": path, "status": "added"} for path in report.added]
-        rows += [{"path": path, "status": "unchanged"} for path in report.unchanged]
+        rows = [{"path": path, "status": "added", "cause": ""} for path in report.added]
+        rows += [{"path": path, "status": "unchanged", "cause": ""} for path in report.unchanged]
         rows += [
             {"path": problem.path, "status": "skipped", "cause": problem.cause}
             for problem in report.problems

@@ -1,13 +1,16 @@
 """Progress and problems on stderr."""
 
+import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import typer
 
 from reelmatch.activity import Listener
+from reelmatch.errors import ReelmatchError
 from reelmatch.records import Problem, Progress
 
 # Control characters, direction overrides, and the stand-ins for bytes that are not UTF-8.
@@ -21,6 +24,12 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+def require_any(paths: Sequence[Path]) -> None:
+    """If nothing that was named exists, the command cannot run at all."""
+    if not any(os.path.lexists(os.path.expanduser(path)) for path in paths):  # noqa: PTH111
+        raise ReelmatchError(f"{', '.join(map(str, paths))}: no such file or directory")
 
 
 class Reporter:

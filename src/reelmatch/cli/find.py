@@ -1,7 +1,7 @@
 """reelmatch find"""
 
 import reelmatch
-from reelmatch.cli.console import reporting
+from reelmatch.cli.console import reporting, require_any
 from reelmatch.cli.options import (
     FinderOption,
     Format,
@@ -21,7 +21,8 @@ def find(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Say which references each video or still copies, and where."""
+    require_any(paths)
     with reporting() as reporter, reelmatch.Library(library, create=False) as opened:
         matches = opened.find(paths, method=method, min_score=min_score, listener=reporter.listener)
         reporter.clear()
-        emit_matches(form, matches)
+        emit_matches(form, matches, reporter.skipped)

@@ -49,14 +49,14 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def emit_matches(form: Format, matches: Sequence[Match]) -> None:
+def emit_matches(form: Format, matches: Sequence[Match], skipped: int = 0) -> None:
     lines = []
     for query, group in groupby(matches, lambda match: match.query_id):
         lines.append(query)
         lines += [f"  {describe(match)}  (score {match.score:.2f})" for match in group]
     emit(form, [*MATCH_COLUMNS, "speed", "mirrored"], [asdict(m) for m in matches], lines)
     if not matches:
-        say("No copy found.")
+        say("No copy found in what could be read." if skipped else "No copy found.")
 
 
 def _cell(value: object) -> object:
@@ -64,6 +64,8 @@ def _cell(value: object) -> object:
         return str(value).lower()
     if isinstance(value, float):
         return round(value, 6)
+    if isinstance(value, str) and sys.stdout.isatty():
+        value = printable(value)
     # A spreadsheet would run a name that looks like a formula.
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"

@@ -1,11 +1,11 @@
 """What the library knows: files, the fingerprints of their contents, and the models in use."""
 
+import filecmp
+import hashlib
 import json
 import os
-import zipfile
-import zlib
 from collections import defaultdict
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from reelmatch.arrays import Arrays, pack, unpack
@@ -13,7 +13,7 @@ from reelmatch.errors import UnreadableVideo
 from reelmatch.library.database import Database
 from reelmatch.methods.interface import Fingerprint
 from reelmatch.records import Reference, VideoInfo
-from reelmatch.video.files import absolute, content_key
+from reelmatch.video.files import WHOLLY_KEYED_BYTES, absolute, content_key
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,14 @@ class File:
     size: int
     modified_ns: int
     inode: str
+    changed_ns: int  # no program can put this back after writing, as it can the modification time
+
+    @staticmethod
+    def at(path: Path, content: str = "") -> "File":
+        status = path.stat()
+        inode = f"{status.st_dev}:{status.st_ino}"
+        stamp = status.st_size, status.st_mtime_ns, inode, status.st_ctime_ns
+        return File(str(absolute(path)), content, *stamp)
 
 
 @dataclass(frozen=True)
@@ -45,20 +53,23 @@ class Catalogue:
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder
         self.database = Database(folder, create)
+        self._unstored: dict[str, dict[str, File]] = defaultdict(dict)  # by sampled key, then path
 
     def identify(self, path: Path) -> File:
         """The file as it is now. It is read only if it has changed since it was recorded."""
-        name = str(absolute(path))
         try:
-            status = path.stat()
+            file = File.at(path)
+            for known in self._files("path = ?", os.fsencode(file.path)):
+                if replace(known, content="") == file:
+                    return known
+            key = content_key(path)
+            if file.size <= WHOLLY_KEYED_BYTES:
+                return replace(file, content=key)
+            file = replace(file, content=self._told_apart(file, key))
         except OSError as error:
             raise UnreadableVideo(path, str(error.strerror).lower()) from error
-        stamp = status.st_size, status.st_mtime_ns, f"{status.st_dev}:{status.st_ino}"
-        known = self.database.execute(
-            "SELECT content FROM files WHERE (path, size, modified_ns, inode) = (?, ?, ?, ?)",
-            [os.fsencode(name), *stamp],
-        )
-        return File(name, known[0][0] if known else content_key(path), *stamp)
+        self._unstored[key][file.path] = file
+        return file
 
     def has(self, content: str, kind: str, sketch: bool) -> bool:
         """Whether a fingerprint of at least that depth is stored."""
@@ -71,9 +82,10 @@ class Catalogue:
         with self.database.writing():
             before = execute("SELECT content, reference FROM files WHERE path = ?", [path])
             reference |= any(was for _, was in before) | self._forget_moved(file)
+            inode = f"{file.inode}@{file.changed_ns}"
             execute(
                 "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
-                [path, *astuple(file)[1:], reference],
+                [path, file.content, file.size, file.modified_ns, inode, reference],
             )
             if packed and not self.has(file.content, kind, packed.sketch):
                 execute(
@@ -82,6 +94,7 @@ class Catalogue:
                 )
             for content, _ in before:
                 self._drop_if_unused(content)
+        self._unstored.get(file.content.partition("-")[0], {}).pop(file.path, None)
         return bool(packed) or before != [(file.content, reference)]
 
     def remove(self, path: Path) -> list[str]:
@@ -137,6 +150,9 @@ class Catalogue:
         sql = "SELECT number FROM fingerprints WHERE kind = ?"
         return {number for (number,) in self.database.execute(sql, [kind])}
 
+    def latest_number(self) -> int:
+        return int(self.database.execute("SELECT total(seq) FROM sqlite_sequence")[0][0])
+
     def stored_bytes(self, number: int) -> int:
         sql = "SELECT length(arrays) FROM fingerprints WHERE number = ?"
         return sum(size for (size,) in self.database.execute(sql, [number]))
@@ -162,11 +178,38 @@ class Catalogue:
     def kinds(self) -> list[str]:
         return [kind for (kind,) in self.database.execute("SELECT kind FROM models")]
 
+    def _files(self, condition: str, *values: object) -> list[File]:
+        sql = f"SELECT path, content, size, modified_ns, inode FROM files WHERE {condition}"
+        files = []
+        for path, content, size, modified, stamp in self.database.execute(sql, values):
+            inode, _, changed = str(stamp).partition("@")
+            changed_ns = int(changed) if changed.isdecimal() else 0
+            files.append(File(os.fsdecode(path), content, size, modified, inode, changed_ns))
+        return files
+
+    def _told_apart(self, file: File, key: str) -> str:
+        """The sampled key or, if it may stand for other bytes, that with a digest of them all."""
+        rivals = self._files("content >= ? AND content < ?", key, f"{key}.")
+        rivals += self._unstored[key].values()
+        for rival in rivals:  # the same file, renamed or on a disk that was mounted anew
+            same_place = rival.inode == file.inode or rival.path == file.path
+            if same_place and rival.modified_ns == file.modified_ns:
+                return rival.content
+        present = {rival.content: rival for rival in rivals if os.path.exists(rival.path)}  # noqa: PTH110
+        if not present:  # new, or moved from another disk
+            return rivals[0].content if rivals else key
+        for rival in present.values():
+            untouched = File.at(Path(rival.path)).modified_ns == rival.modified_ns
+            if untouched and filecmp.cmp(rival.path, file.path, shallow=False):
+                return rival.content
+        with Path(file.path).open("rb") as whole:
+            return f"{key}-{hashlib.file_digest(whole, 'sha256').hexdigest()[:32]}"
+
     def _forget_moved(self, file: File) -> bool:
         """Drop the names this very file had before a move. True if one was a reference."""
         rows = self.database.execute(
-            "SELECT path, reference FROM files WHERE content = ? AND inode = ?",
-            [file.content, file.inode],
+            "SELECT path, reference FROM files WHERE content = ? AND inode LIKE ?",
+            [file.content, f"{file.inode}@%"],
         )
         moved = [row for row in rows if not os.path.lexists(row[0])]
         for path, _ in moved:
@@ -189,5 +232,7 @@ class Catalogue:
     def _arrays(self, data: bytes) -> Arrays:
         try:
             return unpack(data)
-        except (zipfile.BadZipFile, zlib.error, ValueError, EOFError) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # zipfile, zlib and NumPy each have several for bad bytes
             raise self.database.damaged(error) from error

@@ -1,12 +1,14 @@
 """The catalogue's SQLite file: its schema, its version, and transactions with readable errors."""
 
+import os
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from reelmatch.errors import LibraryError
 
@@ -21,7 +23,7 @@ CREATE TABLE files (
     content TEXT NOT NULL,
     size INTEGER NOT NULL,
     modified_ns INTEGER NOT NULL,
-    inode TEXT NOT NULL,
+    inode TEXT NOT NULL,        -- device:number@the time of its last change
     reference INTEGER NOT NULL  -- 0 for a file that is only cached
 ) WITHOUT ROWID;
 CREATE INDEX files_by_content ON files (content);
@@ -54,15 +56,23 @@ class Database:
         self.path = folder / FILE_NAME
         self._lock = threading.RLock()
         with self._explained():
-            if create:
-                folder.mkdir(parents=True, exist_ok=True)
-            elif not self.path.is_file():
-                raise LibraryError(f"there is no library in {folder}; `reelmatch add` makes one")
+            if not self.path.exists():
+                if not create:
+                    raise LibraryError(
+                        f"there is no library in {folder}; `reelmatch add` makes one"
+                    )
+                _create(self.path)
+            if not self.path.stat().st_size:  # SQLite would take it for new, and drop its log
+                raise self.damaged("it is empty")
             self._connection = sqlite3.connect(
-                self.path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+                _address(self.path),
+                _PATIENCE_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
         try:
-            self._prepare()
+            self._check_format()
         except BaseException:
             self.close()
             raise
@@ -92,16 +102,7 @@ class Database:
             "restore it from a backup, or add the videos to a new library"
         )
 
-    def _prepare(self) -> None:
-        if self._is_blank():
-            self.execute("PRAGMA auto_vacuum = FULL")
-            self._use_write_ahead_log()
-            with self.writing():
-                if self._is_blank():  # another process may have been quicker
-                    for statement in _SCHEMA.split(";"):
-                        self.execute(statement)
-                    self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    def _check_format(self) -> None:
         if self.execute("PRAGMA application_id") != [(_APPLICATION_ID,)]:
             raise LibraryError(f"{self.path} is not a reelmatch catalogue")
         [(version,)] = self.execute("PRAGMA user_version")
@@ -111,19 +112,6 @@ class Database:
             )
         self.execute("PRAGMA synchronous = NORMAL")
 
-    def _use_write_ahead_log(self) -> None:
-        # SQLite does not wait for the lock that this needs, and two processes may start together.
-        for _ in range(100):
-            try:
-                self.execute("PRAGMA journal_mode = WAL")
-                return
-            except LibraryError:
-                time.sleep(0.05)
-        self.execute("PRAGMA journal_mode = WAL")
-
-    def _is_blank(self) -> bool:
-        return not self.execute("SELECT 1 FROM sqlite_master LIMIT 1")
-
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -132,5 +120,31 @@ class Database:
             raise LibraryError(f"{self.path}: {error}") from error
         except (sqlite3.OperationalError, OSError) as error:
             raise LibraryError(f"cannot use {self.path}: {error}") from error
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise self.damaged(error) from error
+
+
+def _create(path: Path) -> None:
+    """A catalogue appears whole or not at all, so one that lacks its tables is a damaged one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name("lock")):
+        if path.exists():  # another process was quicker
+            return
+        draft = path.with_name("draft.sqlite")
+        for leftover in [*path.parent.glob("draft.sqlite*"), *path.parent.glob(f"{path.name}-*")]:
+            leftover.unlink()
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.executescript(
+                f"PRAGMA auto_vacuum = FULL; BEGIN; {_SCHEMA};"
+                f"PRAGMA application_id = {_APPLICATION_ID};"
+                f"PRAGMA user_version = {FORMAT_VERSION};"
+                "COMMIT; PRAGMA journal_mode = WAL"
+            )
+        draft.replace(path)
+
+
+def _address(path: Path) -> str:
+    # Even a reader makes the log's files, unless told that the catalogue cannot change.
+    writable = os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
+    frozen = not writable and not path.with_name(f"{path.name}-wal").exists()
+    return f"{path.absolute().as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"

@@ -20,13 +20,7 @@ from reelmatch.library.training import load_model
 from reelmatch.methods import NAMES, resolve
 from reelmatch.methods.interface import Finder, Method, Ranker
 from reelmatch.records import AddReport, Likeness, Match, Problem, Reference
-from reelmatch.video.files import (
-    PathLike,
-    Paths,
-    absolute,
-    as_paths,
-    find_videos,
-)
+from reelmatch.video.files import PathLike, Paths, absolute, as_paths, find_videos
 
 Matches = list[Match]  # inside the class, `list` is a method
 Likenesses = list[Likeness]
@@ -107,7 +101,7 @@ class Library:
         With no `listener`, an unreadable file raises `UnreadableVideo` if it is the only path
         given, and is otherwise logged and passed over.
         """
-        queries, listener = _queries(paths, listener)
+        queries, listener = _queries(paths, listener, stills=True)
         shelf = self._shelf(finder(method, min_score), listener)
         return search_each(partial(_find, shelf, min_score), queries, listener)
 
@@ -195,12 +189,17 @@ def _configured(method: Method, **options: object) -> Method:
     return cast(Method, replace(cast(Any, method), **given))
 
 
-def _queries(paths: Paths, listener: Listener | None) -> tuple[Files, Listener]:
+def _queries(
+    paths: Paths, listener: Listener | None, stills: bool = False
+) -> tuple[Files, Listener]:
     named = as_paths(paths)
-    if len(named) == 1 and not named[0].is_dir():
+    if len(named) == 1 and not os.path.isdir(named[0]):  # noqa: PTH112
         listener = strict(listener)
     listener = listener or Listener()
-    queries = find_videos(named, listener.on_problem)
+    queries = find_videos(named, listener.on_problem, stills)
+    if not queries:
+        for path in named:
+            listener.on_problem(Problem(str(path), "no video was found there", skipped=False))
     workers.warm_up(len(queries))
     return queries, listener
 

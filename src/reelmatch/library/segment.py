@@ -61,14 +61,14 @@ def read_segment(path: Path, verify: bool = False) -> Segment | None:
         if verify or path.stat().st_mtime != _seal(path):
             if zlib.crc32(data) != _checksum(path):
                 return None
-            with suppress(PermissionError):
+            with suppress(OSError):  # a read-only disk
                 os.utime(path, (_seal(path), _seal(path)))
         header = json.loads(data.readline())
         arrays = {
             name: np.ndarray(shape, dtype, data, data.tell() + offset)
             for name, (dtype, shape, offset) in header["arrays"].items()
         }
-    except (ValueError, TypeError, KeyError, FileNotFoundError):
+    except (ValueError, TypeError, KeyError, OSError):
         return None
     return Segment(path, dict(header["weights"]), arrays)
 

@@ -59,5 +59,4 @@ class Shelf:
     @cached_property
     def _segments(self) -> list[Arrays]:
         shelf = "references" if self.cached is None else "cache"
-        index = Index(self._catalogue, self.method, shelf)
-        return [segment.arrays for segment in index.covering(self.videos)]
+        return Index(self._catalogue, self.method, shelf).covering(self.videos)

@@ -4,16 +4,19 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from loky.backend import get_context
+from loky.backend import resource_tracker as loky_tracker
 
 from reelmatch import activity
 from reelmatch.errors import ReelmatchError, UnreadableVideo
@@ -23,6 +26,8 @@ from reelmatch.records import Problem
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
+# Python would put the current folder first on a worker's path, and import a stray random.py there.
+_ENVIRONMENT = _ONE_THREAD | {"PYTHONSAFEPATH": "1"}
 _HEARTBEAT_SECONDS = 0.2
 
 
@@ -52,13 +57,19 @@ class Done:
 
 
 class Worker:
-    """Answers each `Task` with heartbeats (a fraction or None), `Problem`s, and then one `Done`."""
+    """Answers a `Task` at once with a heartbeat (a fraction or None), and last with a `Done`.
+
+    Between them come more heartbeats, and `Problem`s.
+    """
 
     def __init__(self) -> None:
         context = get_context("loky")  # unlike "spawn", it does not run the caller's script again
         self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=[theirs], daemon=True, env=_ONE_THREAD)
-        self._process.start()
+        self._process = context.Process(
+            target=_serve, args=[theirs, os.getpid()], daemon=True, env=_ENVIRONMENT
+        )
+        with _interrupts_held():
+            self._process.start()
         theirs.close()
 
     def send(self, message: Assignment | Task | None) -> None:
@@ -90,8 +101,32 @@ def attempt(job: Callable[[Path], Any], path: Path) -> Done:
         return Done(error=UnreadableVideo(path, cause))
 
 
-def _serve(connection: Connection) -> None:
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process started in here is deaf to Ctrl-C from its first moment, while it still loads."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting either of these would lift the block
+    loky_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _die_with(parent: int) -> None:
+    """A job that hangs in the decoder would never notice that nobody awaits it."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
+
+
+def _serve(connection: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller decides what Ctrl-C stops
+    if sys.platform != "win32":
+        threading.Thread(target=_die_with, args=[parent], daemon=True).start()
     last_beat = 0.0
 
     def send(message: object) -> None:
@@ -115,6 +150,7 @@ def _serve(connection: Connection) -> None:
         except (EOFError, OSError):
             sys.exit()
         if isinstance(message, Task):
+            send(None)
             activity.supervisor.threads = message.threads
             send(attempt(job, message.path))
         elif isinstance(message, Assignment):

@@ -12,13 +12,14 @@ from typing import Any, TypeVar
 from loky import cpu_count
 
 from reelmatch.activity import Listener
-from reelmatch.errors import UnreadableVideo
+from reelmatch.errors import ReelmatchError, UnreadableVideo
 from reelmatch.library.worker import Assignment, Compiling, Done, Task, Worker
 from reelmatch.records import Problem, Progress
 
 T = TypeVar("T")
 
 STALL_SECONDS = 60.0
+_START_SECONDS = 300.0
 COMPILING = "Compiling for this processor (first run only)"
 
 _idle: list[Worker] = []  # kept between calls, since starting one takes half a second
@@ -29,7 +30,8 @@ _idle_lock = threading.Lock()
 class _Running:
     worker: Worker
     path: Path
-    heard: float
+    begun: bool = False  # whether the worker has answered at all
+    silence: float = 0.0
     fraction: float = 0.0
     compiling: bool = False
 
@@ -53,11 +55,12 @@ def run(
     total = unfinished = sum(sizes.values())
     free: list[Worker] = []
     running: list[_Running] = []
+    retried: set[Path] = set()
 
     def start_more() -> None:
         while waiting and len(running) < cores:
             path, worker = waiting.pop(), free.pop() if free else _hire(assignment)
-            running.append(_Running(worker, path, time.monotonic()))
+            running.append(_Running(worker, path))
             worker.send(Task(path, max(1, round(cores * sizes[path] / unfinished))))
 
     try:
@@ -65,6 +68,14 @@ def run(
         while running:
             for task, done in _listen(running, listener):
                 running.remove(task)
+                if not task.begun:  # the worker was lost before it met the file
+                    if task.path in retried:
+                        raise ReelmatchError("the worker processes end as soon as they start")
+                    retried.add(task.path)
+                    waiting.append(task.path)
+                    free[:] = [worker for worker in free if worker.is_alive()]
+                    start_more()
+                    continue
                 unfinished -= sizes[task.path]
                 if task.worker.is_alive():
                     free.append(task.worker)
@@ -88,20 +99,23 @@ def run(
 
 def _listen(running: list[_Running], listener: Listener) -> list[tuple[_Running, Done]]:
     """Take in the workers' news, and return the tasks that have ended."""
+    before = time.monotonic()
     ready = wait([task.worker.connection for task in running], timeout=0.5)
-    now, ended = time.monotonic(), []
+    # A longer wait means that we were suspended, and the workers with us.
+    waited, ended = min(1.0, time.monotonic() - before), []
     for task in running:
         news: Any
+        task.silence += waited
         if task.worker.connection in ready:
             try:
-                news = task.worker.connection.recv()
+                news, task.begun = task.worker.connection.recv(), True
             except (EOFError, OSError):
-                news = _lost(task, "it crashed the decoder")
-        elif now - task.heard > STALL_SECONDS:
+                news = _lost(task, "it crashed the decoder, or memory ran out")
+        elif task.silence > (STALL_SECONDS if task.begun else _START_SECONDS):
             news = _lost(task, f"reading it made no progress for {STALL_SECONDS:.0f} s")
         else:
             continue
-        task.heard, task.compiling = now, isinstance(news, Compiling)
+        task.silence, task.compiling = 0.0, isinstance(news, Compiling)
         if isinstance(news, Done):
             ended.append((task, news))
         elif isinstance(news, Problem):

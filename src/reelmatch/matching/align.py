@@ -6,6 +6,7 @@ first and last matches, and with the change between pictures counting beside the
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -40,13 +41,15 @@ def best_run(query: Array, reference: Array, open_rows: Array) -> Run | None:
     behind = np.maximum(columns - np.array([[0], [1], [2]]), 0)
     ahead = np.minimum(columns + np.array([[1], [1], [2]]), len(reference) - 1)
     step = similarity[after] - similarity[before]
-    picture = 0.3 * (np.minimum(similarity, 0.5) - 0.25) + 0.1 * similarity
+    gains = 0.3 * (np.minimum(similarity, 0.5) - 0.25) + 0.1 * similarity
+    gains += 0.5 * _unit(_passing(query)) @ _unit(_passing(reference)).T
     best, found = np.zeros(4), None
     for lag in lags.ravel():
         change = np.square(reference[ahead[lag]] - reference[behind[lag]]).sum(axis=1)
         agreement = step[:, ahead[lag]] - step[:, behind[lag]]
         agreement /= np.sqrt(np.outer(query_change + QUIET / 10, change + QUIET / 10))
-        gain = picture + agreement - 0.2 * change / (change + QUIET)
+        # Motion of the reference that the query fails to follow counts against; a still has none.
+        gain = gains + agreement - 0.3 * change / (change + QUIET) * (len(query) > 2)
         gain[~open_rows] = -1
         for slope in _SLOPES[np.digitize(_SLOPES, [0.7, 1.5]) == lag]:
             _best_along(gain.astype(np.float32, copy=False), slope, best)
@@ -54,6 +57,15 @@ def best_run(query: Array, reference: Array, open_rows: Array) -> Run | None:
             if total > (found.total if found else 0):
                 found = Run(int(best[1]), int(best[2]), best[3] + slope * best[1], slope, total)
     return found
+
+
+def _passing(fields: Array) -> Array:
+    """Each field less the mean of the few seconds around it: a fixed background drops out."""
+    return fields - cv2.blur(fields, (1, 21), borderType=cv2.BORDER_REFLECT)
+
+
+def _unit(fields: Array) -> Array:
+    return fields / np.sqrt(np.einsum("ij,ij->i", fields, fields) + QUIET / 10)[:, None]
 
 
 @njit(cache=True, nogil=True)

@@ -21,9 +21,12 @@ class Pairing:
     query: Footage
     reference: Footage
     placement: Placement
-    ours: Array  # edge fields (n, height, width, 2)
+    ours: Array  # uint8 (n, height, width)
     theirs: Array
-    mask: Array
+    mask: Array  # for their edge fields
+    query_cuts: tuple[
+        float, float
+    ]  # from 0 to 1: how much each end is a cut or an end of the query
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ def fit_extent(
             [[query.start], (query.times[1:] + query.times[:-1]) / 2, [query.end]]
         )
         edges = edges[rows[0] : rows[-1] + 2]
-        first, stop = best_span(gains * np.diff(edges), 0.1 * _cuts(ours.fields))
+        cuts = _cuts(ours.fields)
+        first, stop = best_span(gains * np.diff(edges), 0.1 * cuts)
         placement = replace(
             placement, start=max(float(edges[first]), low), end=min(float(edges[stop]), high)
         )
@@ -75,12 +79,19 @@ def fit_extent(
             break
         look *= 3
     at = placement.to_query(theirs.times)
-    if not (within := _within(placement, at)).any():
-        return None
-    shown = ours.nearest(at[within]).clip(first, stop - 1)
-    shape = -1, *overlay.mask.shape, 2
-    fields = ours.fields[shown].reshape(shape), theirs.fields[within].reshape(shape)
-    return Pairing(query, reference, placement, *fields, overlay.mask)
+    shown = ours.nearest(at).clip(first, stop - 1)
+    # Where the query has fewer pictures than the reference, each serves its nearest thumbnail only.
+    order = np.lexsort([np.abs(ours.times[shown] - at), shown])
+    order = order[(at[order] > placement.start - 0.02) & (at[order] < placement.end + 0.02)]
+    paired = order[np.diff(shown[order], prepend=-1) > 0]
+    if not len(paired):
+        paired = np.abs(at - placement.start).argmin(keepdims=True)
+    pictures = (
+        overlay.query_pictures(rows[shown[paired]]),
+        overlay.reference_pictures(ref_rows[paired]),
+    )
+    opening, closing = (float(cuts[max(0, end - 3) : end + 4].max()) for end in (first, stop))
+    return Pairing(query, reference, placement, *pictures, overlay.mask, (opening, closing))
 
 
 def _within(placement: Placement, times: Array) -> Array:

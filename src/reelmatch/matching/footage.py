@@ -67,13 +67,19 @@ class Overlay:
             seen = seen.reshape(height // 2, 2, width // 2, 2).all(axis=(1, 3))
         self.mask = seen[1:, 1:] & seen[:-1, :-1] & seen[1:, :-1] & seen[:-1, 1:]
 
-    def query_fields(self, rows: Array) -> Array:
+    def query_pictures(self, rows: Array) -> Array:
         distinct, back = np.unique(rows, return_inverse=True)
         pictures = [self._query.pictures[row] for row in distinct]
-        return self._fields(geometry.warp_pictures(pictures, self._warp, self._size)[back])
+        return geometry.warp_pictures(pictures, self._warp, self._size)[back]
+
+    def reference_pictures(self, rows: Array) -> Array:
+        return np.array([self._reference.pictures[row] for row in rows])
+
+    def query_fields(self, rows: Array) -> Array:
+        return self._fields(self.query_pictures(rows))
 
     def reference_fields(self, rows: Array) -> Array:
-        return self._fields(np.array([self._reference.pictures[row] for row in rows]))
+        return self._fields(self.reference_pictures(rows))
 
     def _fields(self, pictures: Array) -> Array:
         return edge_fields(geometry.halved(pictures) if self._coarse else pictures, self.mask)

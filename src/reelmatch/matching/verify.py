@@ -1,13 +1,70 @@
+"""The score of a pairing: how sure it is that this is the same footage, not just the same scene.
+
+Both rules add up log-odds. The weights for moving footage are those of a logistic regression, rounded:
+edited copies against other moments of the same videos. They depend on nothing but the pair.
+"""
+
+import math
+
 import numpy as np
 
-HOOK = None
+from reelmatch.matching.evidence import Motion, Pictures, measure, seamless_share
+from reelmatch.matching.extent import Pairing
+
+THRESHOLD = 0.5
+
+_QUIET_QUERY, _QUIET_REFERENCE = 7.0, 4.0  # grey levels of change that noise and coding explain
 
 
-def verify(pairing):
-    if HOOK:
-        HOOK(pairing)
-    a, b = pairing.ours, pairing.theirs
-    if len(a) < 3:
-        return 0.0
-    a, b = a[2:] - a[:-2], b[2:] - b[:-2]
-    return float((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum() + 1e-9))
+def verify(pairing: Pairing) -> float:
+    """From 0 to 1, with even odds at `THRESHOLD`."""
+    pictures, motion = measure(pairing)
+    odds = _odds_of_still(pairing, pictures, motion)
+    if motion:
+        odds = max(odds, _odds_of_moving(pairing, pictures, motion))
+    odds -= 6 * _shortfall(pictures.detail, 100) + 12 * _shortfall(pictures.likeness, 0.22)
+    return 1 / (1 + math.exp(-odds / 2.5))
+
+
+def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> float:
+    placement = pairing.placement
+    agreement = _z(motion.change) + 3 * _z(motion.followed) + 2.8 * _z(motion.residue)
+    agreement += 5.5 * min(0.5, max(0, _z(motion.followed) - _z(motion.rival)))
+    agreement -= 4 * _shortfall(motion.followed, 0.35)
+    seconds = min((placement.end - placement.start) * placement.speed, 0.6 * len(pairing.ours), 14)
+    return (
+        agreement
+        - 1.5 * _z(pictures.likeness)  # the cleaner the copy, the less excuse for other motion
+        + 2.7 * math.log(seconds / 4)
+        - 2.2 * (abs(placement.speed - 1) > 0.02)  # a free speed fits more by chance
+        - 3.5 * seamless_share(pairing)
+        - 4 * _loose_ends(pairing) * min(1, 4 / seconds)
+        - 5.0
+    )
+
+
+def _odds_of_still(pairing: Pairing, pictures: Pictures, motion: Motion | None) -> float:
+    """Where nothing moves, the picture alone must decide, and it must be a whole shot."""
+    if motion and (motion.largest[0] > _QUIET_QUERY or motion.largest[1] > _QUIET_REFERENCE):
+        return -math.inf
+    # A lone picture may fall between two thumbnails, and the user asks only where it is from.
+    needed = 0.75 if len(pairing.query.times) > 1 else 0.5
+    odds = 10 * (pictures.likeness - needed) - 8 * _shortfall(pictures.detail, 250)
+    return odds - 8 * _loose_ends(pairing)
+
+
+def _loose_ends(pairing: Pairing) -> float:
+    """From 0 to 2. A copy runs from cut to cut in the query, or else takes all of the reference."""
+    placement, reference = pairing.placement, pairing.reference
+    first, last = placement.to_reference(np.array([placement.start, placement.end])).tolist()
+    in_reference = (first > reference.start + 0.25) + (last < reference.end - 0.25)
+    return min(in_reference, sum(_shortfall(cut, 0.5) for cut in pairing.query_cuts))
+
+
+def _z(correlation: float) -> float:
+    """Fisher's transform, on which a step towards 1 counts for more the nearer it is."""
+    return math.atanh(min(0.97, max(-0.5, correlation)))
+
+
+def _shortfall(value: float, enough: float) -> float:
+    return max(0.0, 1 - value / enough)

@@ -11,11 +11,13 @@ from reelmatch.arrays import Array
 
 GROUP = 100  # pictures from one entry point to the next
 
-# Every picture gets the same quality and none is tuned for the eye: small changes are evidence.
+# Every picture gets nearly the same bits, so that quiet scenes keep the small changes that tell one
+# moment from another. Nothing is tuned for the eye.
+_RATE_CONTROL = "crf=30:qcomp=0.3:qpmin=10:mbtree=0:bframes=0:ipratio=1"
 _X264 = {
     "preset": "faster",
     "tune": "psnr",
-    "x264-params": f"qp=20:bframes=0:ipratio=1:keyint={GROUP}:min-keyint={GROUP}:scenecut=0",
+    "x264-params": f"{_RATE_CONTROL}:keyint={GROUP}:min-keyint={GROUP}:scenecut=0",
 }
 
 

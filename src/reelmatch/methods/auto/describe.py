@@ -26,7 +26,7 @@ CHAPTER_SECONDS = 60  # long videos are proposed and compared a chapter at a tim
 
 TOO_BLANK = "too blank to judge: it can match nothing"
 
-_LANDMARKS, _SKETCH_LANDMARKS = 56, 80  # a keyframe
+_LANDMARKS, _SKETCH_LANDMARKS = 52, 80  # a keyframe
 _KEYFRAME_SECONDS = 1.2
 _LONGEST_HOLD = 3.0  # seconds for which a keyframe may stand for pictures much like it
 

@@ -13,6 +13,7 @@ from reelmatch.features.codes import projections
 from reelmatch.features.landmarks import HALF_WORDS, fit_vocabulary
 from reelmatch.features.sift import sift
 from reelmatch.matching import geometry
+from reelmatch.matching.verify import THRESHOLD
 from reelmatch.methods.auto.describe import KEYFRAME_AREA, describe, sketch
 from reelmatch.methods.auto.index import build_index
 from reelmatch.methods.auto.join import segments
@@ -23,8 +24,6 @@ from reelmatch.methods.auto.search import Search
 from reelmatch.methods.interface import Fingerprint, References
 from reelmatch.records import Match
 from reelmatch.video.decode import at_most, open_video
-
-THRESHOLD = 0.25
 
 
 @dataclass(frozen=True)

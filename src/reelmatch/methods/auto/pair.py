@@ -50,49 +50,68 @@ def copies_under(
 ) -> list[Copy]:
     """Every segment, among the open rows of the query, that the warp lays on this chapter."""
     shortest = _shortest(query, reel)
-    if open_rows.mean() * (query.end - query.start) < shortest:
+    if _seconds(query, open_rows) < shortest:
         return []
     if not geometry.is_plausible(warp, reel.aspect, query.aspect):
         return []
     reference = reel.footage(*chapter_span(chapter))
-    overlay = Overlay(query, reference, warp, coarse=True)
-    if overlay.mask.sum() < 20:
-        return []
-    query_times, ref_times = _even_times(query), _even_times(reference)
-    rows = query.nearest(query_times)
-    ours = flat(overlay.query_fields(rows))
-    theirs = flat(overlay.reference_fields(reference.nearest(ref_times)))
     copies: list[Copy] = []
-    untried, misses = open_rows[rows], 0
-    while (
-        misses < 2
-        and (run := best_run(ours, theirs, untried))
-        and run.total > 0.08 * shortest / _STEP
-    ):
+    untried, misses = open_rows, 0
+    while misses < 2 and _seconds(query, untried) >= shortest:
         activity.alive()
-        start, end = query_times[run.first], query_times[run.last]
-        offset = ref_times[0] + run.start * _STEP - run.slope * start
-        rough = Placement(warp, offset, run.slope, start - _STEP / 2, end + _STEP / 2)
-        copy = confirm(rough, query, reel, open_rows & unclaimed(query, copies))
-        untried[run.first : run.last + 1] = False
+        if not (rough := _rough_placement(warp, query, reference, untried, shortest)):
+            break
+        polished = refine_warp(query, reference, rough)
+        # A warp that was far off may have chosen the wrong line, too.
+        if geometry.distance(warp, polished.warp) > 0.02:
+            again = _rough_placement(polished.warp, query, reference, untried, shortest)
+            middle = (rough.start + rough.end) / 2
+            if again and abs(again.to_reference(middle) - polished.to_reference(middle)) > 0.3:
+                polished = refine_warp(query, reference, again)
+        copy = confirm(polished, query, reel, open_rows & unclaimed(query, copies))
+        untried = untried & unclaimed(query, [Copy(rough, 0)])
         if copy and copy.score >= threshold:
             copies.append(copy)
-            untried &= unclaimed(query, [copy])[rows]
+            untried &= unclaimed(query, [copy])
         else:
             misses += 1 if copies else 2
     return copies
 
 
+def _rough_placement(
+    warp: Array, query: Footage, reference: Footage, open_rows: Array, shortest: float
+) -> Placement | None:
+    overlay = Overlay(query, reference, warp, coarse=True)
+    if overlay.mask.sum() < 20:
+        return None
+    query_times, ref_times = _even_times(query), _even_times(reference)
+    rows = query.nearest(query_times)
+    ours, theirs = (
+        overlay.query_fields(rows),
+        overlay.reference_fields(reference.nearest(ref_times)),
+    )
+    run = best_run(flat(ours), flat(theirs), open_rows[rows])
+    if not run or run.total < 0.08 * shortest / _STEP:
+        return None
+    start, end = query_times[run.first], query_times[run.last]
+    offset = ref_times[0] + run.start * _STEP - run.slope * start
+    return Placement(warp, offset, run.slope, start - _STEP / 2, end + _STEP / 2)
+
+
 def confirm(rough: Placement, query: Footage, reel: Reel, open_rows: Array) -> Copy | None:
-    """Polish a placement, follow it as far as it holds, in any chapter, and score it."""
+    """Follow a placement as far as it holds, in any chapter, and score it."""
     first, last = rough.to_reference(np.array([query.start, query.end]))
     reference = reel.footage(first - 2, last + 2)
     content = reel.content(*rough.to_reference(np.array([rough.start - 3, rough.end + 3])))
     reference = replace(reference, content=content)
-    pairing = fit_extent(query, reference, refine_warp(query, reference, rough), open_rows)
+    pairing = fit_extent(query, reference, rough, open_rows)
     if not pairing or pairing.placement.end - pairing.placement.start < _shortest(query, reel):
         return None
     return Copy(pairing.placement, verify(pairing))
+
+
+def _seconds(query: Footage, rows: Array) -> float:
+    return float(rows.mean() * (query.end - query.start))
 
 
 def _shortest(query: Footage, reel: Reel) -> float:

@@ -1,7 +1,7 @@
 """A query as a stream of overlapping windows, so that memory does not grow with its length."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,14 +65,18 @@ def windows(video: Video, model: Arrays) -> Iterator[Window]:
             )
             start = end - _OVERLAP
             samples = [sample for sample in samples if sample.time >= start]
+    if not start and frame.time < 1:  # a still or a moment: make the most of its last picture
+        last = [_sample(frame, stretch, model, 2 * _LANDMARKS) for stretch in set(_STRETCHES)]
+        more = [sample.landmarks for sample in last if sample.landmarks is not None]
+        samples[-1] = replace(samples[-1], landmarks=joined(more) if more else None)
     yield from _window(samples, start, video.info.seconds, aspect, video, model)
 
 
-def _sample(frame: Frame, stretch: float | None, model: Arrays) -> _Sample:
+def _sample(frame: Frame, stretch: float | None, model: Arrays, count: int = _LANDMARKS) -> _Sample:
     picture, landmarks = frame.grey(frame.display.size_of_area(_PICTURE_AREA)), None
     if stretch and not is_blank(picture):
         large = frame.grey(frame.display.size_of_area(_KEYFRAME_AREA, stretch))
-        codes, words, shapes = describe_landmarks(large, _LANDMARKS, model, turns=2)
+        codes, words, shapes = describe_landmarks(large, count, model, turns=2)
         times = np.full(len(codes), frame.time, np.float32)
         landmarks = Landmarks(codes, words, *unfold(shapes, large.shape[1] / len(large)), times)
     return _Sample(frame.time, picture, landmarks)

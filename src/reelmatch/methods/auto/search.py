@@ -23,7 +23,7 @@ from reelmatch.methods.interface import References
 _LANDMARK_PATIENCE, _CODE_PATIENCE = 12, 2  # false candidates in a row
 _LEAST_CODE_VOTES, _LEAST_SUPPORT = 0.1, 6.0
 _SKETCH_CODE_VOTES, _SKETCH_SUPPORT = 0.5, 8.0  # more, since checking these means decoding
-_SURE = 0.6  # a copy with this score leaves nothing to explain
+_SURE = 0.85  # a copy with this score leaves nothing to explain
 
 
 class Search:
