@@ -12,6 +12,7 @@ import numpy as np
 from reelmatch.arrays import Array
 
 SUMS = 7
+_APART = 40  # grey levels
 _FAINT = 2.0  # the variance, in grey levels, of contrast that cannot be seen
 
 
@@ -51,16 +52,20 @@ class Ratios:
 
 def measure(first: Array, second: Array) -> Array:
     """Sums that add up over many pairs, for `ratios`. The pictures are grey, of any sizes."""
-    shapes = sorted([first.shape, second.shape], key=np.prod)
-    small = [_resampled(picture, shapes[0]) for picture in (first, second)]
-    large = [_resampled(picture, shapes[1]) for picture in (first, second)]
-    a, b = (_blur(picture, 1.0) - _blur(picture, 2.0) for picture in small)
-    return np.array([*map(_bits, small + large), (a * a).sum(), (b * b).sum(), (a * b).sum()])
+    smaller, larger = sorted([first, second], key=np.size)
+    small = [_resampled(picture, smaller.shape) for picture in (first, second)]
+    large = [_resampled(picture, larger.shape) for picture in (first, second)]
+    # A logo or a caption is no detail of the footage, so leave out where the two plainly differ.
+    apart = (np.abs(_blur(small[0] - small[1], 1.0)) > _APART).astype(np.uint8)
+    alike = 1 - cv2.dilate(apart, np.ones((15, 15)))
+    a, b = (alike * (_blur(picture, 1.0) - _blur(picture, 2.0)) for picture in small)
+    bits = [_bits(picture, alike) for picture in small + large]
+    return np.array([*bits, (a * a).sum(), (b * b).sum(), (a * b).sum()])
 
 
 def ratios(sums: Array) -> Ratios:
     sums = sums + 1e-3
-    common, whole, energy = (sums[:6:2] / sums[1::2]).tolist()
+    common, whole, energy = (sums[:6:2] / sums[1:6:2]).tolist()
     return Ratios(common, whole, energy**0.5, float(sums[6] / np.sqrt(sums[4] * sums[5])))
 
 
@@ -74,9 +79,10 @@ def _resampled(picture: Array, shape: tuple[int, ...]) -> Array:
     return cv2.idct(spectrum) * np.float32(np.sqrt(spectrum.size / picture.size))
 
 
-def _bits(picture: Array) -> float:
+def _bits(picture: Array, mask: Array) -> float:
     fine = picture - _blur(picture, 1.0)
-    return float(np.log2(1 + _blur(fine * fine, 1.5) / _FAINT).mean())
+    mask = cv2.resize(mask, picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return float((mask * np.log2(1 + _blur(fine * fine, 1.5) / _FAINT)).mean())
 
 
 def _blur(picture: Array, sigma: float) -> Array:

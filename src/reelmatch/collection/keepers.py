@@ -4,6 +4,7 @@ Links between videos only say which files to weigh. A file is redundant only by 
 with the very file that is kept.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from reelmatch.activity import Listener
 from reelmatch.collection.inventory import Item
-from reelmatch.collection.losses import Copy, Standing, weigh
+from reelmatch.collection.losses import COLOUR, FRAME_RATE, Copy, Standing, weigh
 from reelmatch.collection.ondisk import Companions
 from reelmatch.collection.records import Member, Verdict
 from reelmatch.collection.relations import Link
@@ -20,6 +21,8 @@ from reelmatch.collection.timeline import Line
 from reelmatch.errors import UnreadableVideo
 from reelmatch.library import workers
 from reelmatch.library.notes import Notes
+from reelmatch.methods.auto import Auto
+from reelmatch.methods.auto.reference import Reel
 
 _ROUNDS = 3  # of challenges to a keeper
 _UNKNOWN = Standing(["a comparison, which failed"], ahead=False, clearly=False)
@@ -178,11 +181,13 @@ class Judge:
                 return Verdict.REDUNDANT, "identical"
             return Verdict.REVIEW, "the same size but other bytes: one may be damaged or edited"
         ours, theirs = (self._standing(a, b) for a, b in [(keeper, item), (item, keeper)])
+        if theirs.clearly:
+            return Verdict.REVIEW, "it has more detail than the kept copy"
         if ours.lacks:
             return Verdict.REVIEW, f"the kept copy lacks {', '.join(ours.lacks)}"
         if ours.clearly:
             return Verdict.REDUNDANT, "the same footage with less detail"
-        return Verdict.REVIEW, "it has more detail" if theirs.clearly else "a close call in detail"
+        return Verdict.REVIEW, "a close call in detail"
 
     def _standing(self, keeper: Item, other: Item) -> Standing:
         """Files with the same bytes share one."""
@@ -227,11 +232,18 @@ class Judge:
             or own.path in self._chosen
         ):
             return False
-        if part.is_duplicate:  # one of the two stays: the one that shows more of the picture
-            match = part.matches[0]
-            shown = round(match.query_region.area - match.ref_region.area, 1)
-            return source.against or (shown, self._preference(own)) > (0, self._preference(source))
-        return True
+        if not part.is_duplicate or source.against:
+            return True
+        # One of the two stays: the one that shows more, or else has the narrower borders.
+        match, (ours, theirs) = part.matches[0], map(self._inside_borders, (own, source))
+        cropped = min(1, match.query_region.area / ours) - min(1, match.ref_region.area / theirs)
+        losses = round(cropped / 2, 1), round((theirs - ours) / 2, 1)
+        return (losses, self._preference(own)) > ((0, 0), self._preference(source))
+
+    def _inside_borders(self, item: Item) -> float:
+        catalogue = self._notes.catalogue
+        fingerprint = catalogue.fingerprint(catalogue.number(item.content, Auto.kind) or 0)
+        return Reel(fingerprint).content(0, math.inf).area if fingerprint else 1.0
 
 
 def _clocks(contents: Collection[str], links: Sequence[Link]) -> Iterator[dict[str, Line]]:
@@ -259,8 +271,13 @@ def _clocks(contents: Collection[str], links: Sequence[Link]) -> Iterator[dict[s
 
 
 def _merit(standing: Standing) -> tuple[bool, ...]:
-    jerky = "its frame rate" in standing.lacks or "its colour" in standing.lacks
-    return not jerky, standing.clearly, not standing.lacks, standing.ahead
+    """Compared in order: no sharpness makes up for lost motion or colour."""
+    return (
+        {FRAME_RATE, COLOUR}.isdisjoint(standing.lacks),
+        standing.clearly,
+        not standing.lacks,
+        standing.ahead,
+    )
 
 
 def _weighed(

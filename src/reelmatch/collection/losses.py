@@ -9,17 +9,21 @@ from pathlib import Path
 from reelmatch.collection.pictures import Viewing, view
 from reelmatch.collection.sound import first_unheard
 from reelmatch.collection.timeline import Line
+from reelmatch.errors import UnreadableVideo
 from reelmatch.records import VideoInfo
 from reelmatch.video.tracks import Contents, Track, read_contents
 from reelmatch.words import timecode
 
 GLANCE_SECONDS = 10.0
+FRAME_RATE, COLOUR = "its frame rate", "its colour"
+_LOOK = "its look (a mark, a grade or a filter)"
 
 # By the part of a tag's name that containers and makers have in common.
 _TAGS = {
     "capture date": ("creation_time", "creationdate", "date"),
     "place": ("location", "gps"),
     "Live Photo identifier": ("content.identifier",),
+    "transparency": ("alpha_mode",),
     "title or notes": ("title", "comment", "description", "artist", "keywords", "rating"),
 }
 _TRACKS = {"video": "a second picture track or cover", "attachment": "an attachment"}
@@ -47,6 +51,13 @@ def weigh(first: Copy, second: Copy, line: Line, whole: bool) -> tuple[Standing,
     """Each one's standing as the keeper. Unless `whole`, only their first seconds are played."""
     until = math.inf if whole else GLANCE_SECONDS
     viewing = view(first.path, second.path, line, first.info.seconds, until)
+    if viewing.damaged:
+        ratios, lacks = (viewing.detail, viewing.detail.swapped()), ["what damage may hide"]
+        one, other = (
+            Standing(lacks, r.ahead and not c.info.partial, False)
+            for r, c in zip(ratios, (first, second), strict=True)
+        )
+        return one, other
     a, b = _Facts(first, read_contents(first.path)), _Facts(second, read_contents(second.path))
     return _standing(a, b, viewing, line, until), _standing(
         b, a, viewing.swapped(), line.inverse(), until
@@ -86,18 +97,16 @@ def _standing(
 
 def _in_pictures(keeper: VideoInfo, other: VideoInfo, viewing: Viewing) -> Iterator[str]:
     kept, own = viewing.first, viewing.second
-    if viewing.damaged:
-        yield "whatever damage hides"
-    if keeper.frame_rate < 0.95 * other.frame_rate or kept.moves < 0.7 * own.moves - 5:
-        yield "its frame rate"
+    if keeper.frame_rate < 0.95 * other.frame_rate or kept.moves < 0.7 * own.moves - 1:
+        yield FRAME_RATE
     elif own.unshown is not None:
         yield f"its picture at {timecode(own.unshown)}"
     elif viewing.marked or viewing.detail.amplified:
-        yield "its look (a mark, a grade or a filter)"
+        yield _LOOK
     if kept.colour < 0.85 * own.colour - 0.3:
-        yield "its colour"
+        yield COLOUR
     elif own.colour < 0.7 * kept.colour - 0.3:
-        yield "its look (a mark, a grade or a filter)"
+        yield _LOOK
     if abs(math.log(keeper.width * other.height / (keeper.height * other.width))) > 0.03:
         yield "its shape"
 
@@ -109,9 +118,12 @@ def _in_sound(keeper: _Facts, other: _Facts, line: Line, until: float) -> Iterat
         if any(track.digest == candidate.digest for candidate in kept):
             continue
         own = other.source(track)
-        if first_unheard(own, None, line, until) is None:
-            continue  # silence
-        same = [c for c in kept if first_unheard(own, keeper.source(c), line, until) is None]
+        try:
+            if first_unheard(own, None, line, until) is None:
+                continue  # silence
+            same = [c for c in kept if first_unheard(own, keeper.source(c), line, until) is None]
+        except UnreadableVideo:
+            same = []
         if not same:
             yield "its sound"
         elif not any(_as_good(candidate, track) for candidate in same):

@@ -21,6 +21,7 @@ _AREA = 192 * 108
 _LEEWAY = 0.35  # seconds by which the line may be off
 _DETAIL_SAMPLES = 12
 _BLACK = 24
+_LETTERING = 10  # levels of fine contrast beyond the other's
 # In levels of 255, over 3 x 3 small pixels. Compression errs all over a picture, so what counts
 # as a difference rises with the picture's mean error, from the first of these to the second.
 _SLIGHT, _PLAIN, _PER_MEAN_ERROR = 12.0, 48.0, 12.0
@@ -31,11 +32,11 @@ _LASTING = 4.0  # the same for the mean over time, in which a faint watermark sh
 class Side:
     """`unshown` is the time of this video's first picture that the other lacks.
 
-    `moves` counts its pictures that are no repeats. `colour` is its mean chroma.
+    `moves` is how many of its pictures a second are no repeats. `colour` is its mean chroma.
     """
 
     unshown: float | None
-    moves: int
+    moves: float
     colour: float
 
 
@@ -58,6 +59,7 @@ class _Picture:
     side: int
     time: float  # on the first video's clock
     small: Array  # Y, Cr and Cb
+    texture: Array
     frame: Frame | None  # only near a moment at which detail is measured
 
 
@@ -67,12 +69,14 @@ class _Track:
     changes: deque[float] = field(default_factory=lambda: deque(maxlen=8))
     unshown: float | None = None
     moves: int = 0
+    seconds: float = 0.0
     colour: float = 0.0
 
     def add(self, picture: _Picture) -> None:
         if self.recent:
             self.changes.append(cv2.norm(picture.small, self.recent[-1].small))
             self.moves += self.changes[-1] > max(0.25 * max(self.changes), 2 * _AREA**0.5)
+            self.seconds += picture.time - self.recent[-1].time
         self.recent.append(picture)
         while len(self.recent) > 1 and self.recent[1].time < picture.time - 3 * _LEEWAY:
             self.recent.popleft()
@@ -92,11 +96,10 @@ class _Viewer:
 
     def pictures(self, side: int, frames: Iterable[Frame], clock: Line) -> Iterator[_Picture]:
         for frame in frames:
-            time, small = (
-                clock.at(frame.time),
-                cv2.cvtColor(frame.rgb(self._size), cv2.COLOR_RGB2YCrCb),
-            )
-            yield _Picture(side, time, small, frame if time > self._due - 2 * _LEEWAY else None)
+            time, rgb = clock.at(frame.time), frame.rgb(self._size)
+            held = frame if time > self._due - 2 * _LEEWAY else None
+            small = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
+            yield _Picture(side, time, small, _texture(frame, self._size), held)
 
     def judge(self, picture: _Picture) -> None:
         track, small = self.tracks[picture.side], picture.small
@@ -109,14 +112,11 @@ class _Viewer:
         best = int(np.argmin([cv2.norm(small, other.small) for other in others]))
         twin = others[best]
         error = cv2.norm(small, twin.small, cv2.NORM_L1) / small.size
-        if track.unshown is None:
-            # At another frame rate a picture falls between two of the other's: allow that range.
-            near = [other.small for other in others[max(0, best - 1) : best + 2]]
-            beyond = small.astype(np.int16) - small.clip(
-                reduce(cv2.min, near), reduce(cv2.max, near)
-            )
-            if _largest(beyond) > np.clip(_PER_MEAN_ERROR * error, _SLIGHT, _PLAIN):
-                track.unshown = picture.time
+        # At another frame rate a picture falls between two of the other's, so allow that range.
+        if track.unshown is None and _stands_out(
+            picture, others[max(0, best - 1) : best + 2], error
+        ):
+            track.unshown = picture.time
         if picture.side == 0:
             self._difference += small.astype(np.int16) - twin.small
             self._error, self._pairs = self._error + error, self._pairs + 1
@@ -131,7 +131,7 @@ class _Viewer:
         first, second = (
             Side(
                 None if t.unshown is None else max(0, clock.at(t.unshown)),
-                t.moves,
+                t.moves / (t.seconds or 1),
                 t.colour / pairs,
             )
             for t, clock in zip(self.tracks, (Line(), line), strict=True)
@@ -164,6 +164,22 @@ def view(first: Path, second: Path, line: Line, seconds: float, until: float) ->
             for picture in waiting:
                 viewer.judge(picture)
         return viewer.result(line, one.info.partial or other.info.partial)
+
+
+def _stands_out(picture: _Picture, near: list[_Picture], error: float) -> bool:
+    low, high = (reduce(bound, [other.small for other in near]) for bound in (cv2.min, cv2.max))
+    beyond = picture.small.astype(np.int16) - picture.small.clip(low, high)
+    texture = cv2.dilate(reduce(cv2.max, [other.texture for other in near]), np.ones((3, 3)))
+    return bool(
+        _largest(beyond) > np.clip(_PER_MEAN_ERROR * error, _SLIGHT, _PLAIN)
+        or cv2.addWeighted(picture.texture, 1, texture, -1.25, 0).max() > _LETTERING
+    )
+
+
+def _texture(frame: Frame, size: tuple[int, int]) -> Array:
+    """Fine contrast. Thin outlined lettering shows here, though it averages to nothing."""
+    fine = frame.grey((3 * size[0], 3 * size[1]))
+    return cv2.blur(cv2.absdiff(fine, cv2.blur(fine, (5, 5))), (9, 9))[1::3, 1::3].copy()
 
 
 def _largest(difference: Array) -> float:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock
@@ -131,7 +132,7 @@ def purge(
                     raise _Refused("it has changed in the quarantine")
                 if not force and not any(
                     keepers.hold(keeper, entry.keeper_digest)
-                    for source, entry in [(journal, own), *reversed(alike[own.digest])]
+                    for source, entry in chain([(journal, own)], reversed(alike[own.digest]))
                     for keeper in _whereabouts(notes, source, entry)
                 ):
                     raise _Refused(
@@ -141,7 +142,8 @@ def purge(
                 place.unlink()
                 deleted.append(file)
         for journal in journals:
-            _close(notes, journal, entries[journal])
+            if not _close(notes, journal, entries[journal]) and force and is_away(journal.folder):
+                notes.drop_quarantine(journal.clean, journal.folder)
     return deleted
 
 

@@ -76,13 +76,12 @@ def link_between(
     theirs = covered([(m.ref_start, m.ref_end) for m in matches], reference.seconds)
     # The query's own blank parts are unknown. They count only where they pair up with these.
     paired = blank if abs(query.seconds - ours - blank) < _slack(query.seconds) else 0.0
-    return Link(
-        tuple(matches),
-        _share(ours, query.seconds),
-        _share(theirs, reference.seconds),
-        query.seconds - ours - paired <= _slack(query.seconds),
-        reference.seconds - theirs - blank <= _slack(reference.seconds),
-    )
+    shares = _share(ours, query.seconds), _share(theirs, reference.seconds)
+    query_whole = query.seconds - ours - paired <= _slack(query.seconds)
+    ref_whole = reference.seconds - theirs - blank <= _slack(reference.seconds)
+    if abs(query.seconds - reference.seconds) < 0.3 and abs(ours - theirs) < 0.3:
+        query_whole = ref_whole = query_whole or ref_whole  # neither has room to contain the other
+    return Link(tuple(matches), *shares, query_whole, ref_whole)
 
 
 def blank_seconds(reference: Fingerprint, matches: Sequence[Match]) -> float:

@@ -105,6 +105,8 @@ def read_sound(path: Path, track: Track, mono: bool) -> Iterator[tuple[float, Ar
                         yield start, piece.to_ndarray().reshape(piece.samples, -1).T
         except (av.FFmpegError, OSError, ValueError) as error:
             raise UnreadableVideo(path, "its sound cannot be decoded") from error
+        if start is None:  # which must not pass for silence
+            raise UnreadableVideo(path, "its sound cannot be decoded")
 
 
 def _packets(container: InputContainer, path: Path) -> Iterator[av.Packet]:
