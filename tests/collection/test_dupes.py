@@ -11,6 +11,7 @@ from footage import clip, splice
 
 import reelmatch
 from reelmatch import Verdict
+from reelmatch.collection import search
 from reelmatch.demo import scene
 from reelmatch.library import workers
 from reelmatch.video.files import content_key
@@ -214,3 +215,26 @@ def test_output_is_linear_in_the_number_of_copies(library, put, videos):
     [group] = library.dupes(videos).groups
     assert len(group.pairs) == 59
     assert set(removals(library.plan(videos)).values()) == {"good0"}
+
+
+def test_a_crowd_of_encodings_forms_one_group_without_all_pairs(library, videos, monkeypatch):
+    monkeypatch.setattr(search, "_NEIGHBOURS", 1)
+    for number in range(8):
+        clip(videos / f"{number}.mp4", 1, seconds=2, rate=10, crf=20 + number)
+    [group] = library.dupes(videos).groups
+    assert len(group.members) == 8 and len(group.pairs) <= 8 * 3
+
+
+def test_thorough_finds_an_inset(library, put, videos):
+    def inset(picture):
+        framed = np.full_like(picture, 90)
+        framed[10:82, 20:148] = cv2.resize(picture, (128, 72), interpolation=cv2.INTER_AREA)
+        return framed
+
+    put("good", "good.mp4"), put("other", "other.mp4")
+    clip(videos / "inset.mp4", 1, seconds=3, edit=inset)
+    [group] = library.dupes(videos, thorough=True).groups
+    assert [(Path(m.path).stem, m.verdict) for m in group.members] == [
+        ("good", "keep"),
+        ("inset", "review"),
+    ]

@@ -19,8 +19,7 @@ from reelmatch.methods.auto.sketch import Lead, leads
 from reelmatch.methods.interface import Finder, InMemory, References
 from reelmatch.records import Match, Region
 
-_NEIGHBOURS = 5  # leads followed for any one moment of a video
-_SOURCES = 2  # further ones, to the videos likeliest to be what all the others were cut from
+_SOURCES = 2  # further leads, to the videos likeliest to be what all the others were cut from
 
 Result = dict[str, Any]  # what one query shares with one reference; empty if nothing
 
@@ -34,8 +33,7 @@ class _Alone(Shelf):
 
     @cached_property
     def _own_segments(self) -> list[Arrays]:
-        index = Index(self._catalogue, self.method, self.index)
-        return [segment.arrays for segment in index.covering(self.videos)]
+        return Index(self._catalogue, self.method, self.index).covering(self.videos)
 
 
 @contextmanager
@@ -53,14 +51,17 @@ def indexed(catalogue: Catalogue, shelf: Shelf) -> Iterator[Shelf]:
 
 
 def leads_to_follow(
-    shelf: Shelf, numbers: Mapping[str, int], ranks: Mapping[int, int], path: Path
+    shelf: Shelf, numbers: Mapping[str, int], ranks: Mapping[int, int], most: int, path: Path
 ) -> tuple[list[tuple[str, float]], bool]:
-    """Each as (path, support), and whether there were more. A higher rank is a likelier source."""
+    """The best `most` for each moment as (path, support), and whether there were more.
+
+    A video with a higher rank is a likelier source.
+    """
     found = leads(numbers[str(path)], shelf)
     followed: list[Lead] = []
     for lead in found:
         moments = lead.start, (lead.start + lead.end) / 2, lead.end
-        if any(sum(f.start - 3 <= t <= f.end + 3 for f in followed) < _NEIGHBOURS for t in moments):
+        if any(sum(f.start - 3 <= t <= f.end + 3 for f in followed) < most for t in moments):
             followed.append(lead)
     crowded = len(followed) < len(found)
     sources = sorted(found, key=lambda lead: ranks[lead.video])[-_SOURCES:]

@@ -94,7 +94,7 @@ class Judge:
         """One file of each other version that can be weighed against the keeper."""
         keeper = contest.keeper
         for rival, *_ in contest.versions:
-            dismissed = {rival.content, keeper.content} in self._dismissed
+            dismissed = self._dismissed.covers(rival.content, keeper.content)
             if rival.content != keeper.content and not dismissed:
                 yield rival
 
@@ -174,7 +174,7 @@ class Judge:
         return _member(item, verdict, reason, keeper)
 
     def _compared(self, item: Item, keeper: Item) -> tuple[Verdict, str]:
-        if {item.content, keeper.content} in self._dismissed:
+        if self._dismissed.covers(item.content, keeper.content):
             return Verdict.KEEP, "marked as no duplicate"
         if item.content == keeper.content:
             if item.digest == keeper.digest:

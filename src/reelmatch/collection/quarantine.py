@@ -55,7 +55,7 @@ def quarantine(notes: Notes, removals: Sequence[Removal], listener: Listener) ->
                     raise _Refused("it is the kept copy of another file")
                 if not keepers.hold(keeper, removal.keeper_digest):
                     raise _Refused(f"the copy to keep, {keeper}, is gone or has changed")
-                if {content_key(path), content_key(keeper)} in dismissed:
+                if dismissed.covers(content_key(path), content_key(keeper)):
                     raise _Refused(f"it is marked as no duplicate of {keeper}")
                 if lacking := companions.lacking(path, keeper):
                     raise _Refused(f"{keeper} lacks {', '.join(lacking)}")

@@ -9,13 +9,14 @@ from reelmatch.collection.inventory import Item
 from reelmatch.collection.records import Group, Member, Pair, Relation, Tally, Verdict
 from reelmatch.collection.relations import Link, components
 from reelmatch.collection.timeline import Span, covered
+from reelmatch.library.notes import Dismissed
 from reelmatch.records import Match
 
 _EVERY_PAIR = 16  # up to which all pairs between two sets of identical files are listed
 
 
 def pairs_of(
-    items: Sequence[Item], links: Sequence[Link], dismissed: set[frozenset[str]], two_sets: bool
+    items: Sequence[Item], links: Sequence[Link], dismissed: Dismissed, two_sets: bool
 ) -> list[Pair]:
     """With two sets, the query is from the first. Every file with a partner is in some pair."""
     queries, references = defaultdict[str, list[Item]](list), defaultdict[str, list[Item]](list)
@@ -37,7 +38,7 @@ def pairs_of(
 
     pairs = []
     for content, ours in queries.items():
-        if frozenset([content]) not in dismissed:
+        if not dismissed.covers(content, content):
             twins = some(ours, references[content]) if two_sets else _star(ours)
             pairs += [_twins(a, b) for a, b in twins if a.info or a.digest == b.digest]
     for link in links:

@@ -22,6 +22,7 @@ from reelmatch.library.notes import Notes
 from reelmatch.library.shelf import Shelf
 from reelmatch.methods.auto import Auto
 
+_NEIGHBOURS = 5  # leads followed for any one moment of a video
 _STRONG = 20.0  # support from which a lead that fails is tried the other way round
 _COMPARABLE = 4  # times the smaller set's length, up to which the larger is read in full too
 
@@ -94,7 +95,7 @@ class Search:
         numbers = self._numbers(seekers)
         ranks = {n: self._ranks[self._contents[p]] for p, n in self._numbers(sought).items()}
         with jobs.indexed(self._notes.catalogue, self._shelf(sought)) as shelf:
-            job = partial(jobs.leads_to_follow, shelf, numbers, ranks)
+            job = partial(jobs.leads_to_follow, shelf, numbers, ranks, _NEIGHBOURS)
             done = workers.run(job, [*map(Path, numbers)], "Looking for leads", self._listener)
             for path, (followed, more) in done:
                 named = [(self._contents[other], support) for other, support in followed]
@@ -110,8 +111,8 @@ class Search:
     def _compare(self, pairs: Iterable[tuple[str, str]]) -> None:
         topic, wanted = f"matches {self._method.kind}", defaultdict(list)
         for query, reference in sorted(pairs):
-            pair = frozenset([query, reference])
-            if pair in self._links or pair in self._dismissed:
+            linked = frozenset([query, reference]) in self._links
+            if linked or self._dismissed.covers(query, reference):
                 continue
             if (known := self._notes.finding(topic, query, reference)) is None:
                 wanted[query].append(reference)
@@ -149,7 +150,7 @@ class Search:
 
     def _accept(self, query: str, reference: str, result: jobs.Result) -> None:
         pair = frozenset([query, reference])
-        if result and pair not in self._dismissed:
+        if result and not self._dismissed.covers(query, reference):
             matches = jobs.matches_in(result, query, reference)
             link = link_between(
                 matches, self._infos[query], self._infos[reference], result["blank"]

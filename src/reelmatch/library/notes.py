@@ -12,6 +12,17 @@ from reelmatch.library.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
+class Dismissed:
+    """The pairs that the user called no duplicates, by the files' sampled keys."""
+
+    pairs: frozenset[frozenset[str]]
+
+    def covers(self, first: str, second: str) -> bool:
+        """Takes contents, which may be a sampled key with a digest after it."""
+        return {first.partition("-")[0], second.partition("-")[0]} in self.pairs
+
+
+@dataclass(frozen=True)
 class Notes:
     catalogue: Catalogue
 
@@ -39,8 +50,10 @@ class Notes:
         )
         return [(os.fsdecode(path), content) for path, content in rows]
 
-    def paths_of(self, content: str) -> list[str]:
-        rows = self._execute("SELECT path FROM files WHERE content = ?", [content])
+    def paths_of(self, key: str) -> list[str]:
+        """Where files with this sampled key were last seen."""
+        sql = "SELECT path FROM files WHERE content >= ? AND content < ?"
+        rows = self._execute(sql, [key, f"{key}."])
         return [os.fsdecode(path) for (path,) in rows]
 
     def forget(self, roots: Sequence[Path]) -> int:
@@ -64,9 +77,8 @@ class Notes:
         shutil.rmtree(self.catalogue.folder / "index" / "cache", ignore_errors=True)
         return gone
 
-    def dismissed(self) -> set[frozenset[str]]:
-        """The pairs of contents that the user called no duplicates."""
-        return {frozenset(row) for row in self._execute("SELECT first, second FROM dismissed")}
+    def dismissed(self) -> Dismissed:
+        return Dismissed(frozenset(map(frozenset, self._execute("SELECT * FROM dismissed"))))
 
     def dismiss(self, first: str, second: str, withdraw: bool) -> bool:
         """False if that changed nothing."""
