@@ -159,7 +159,7 @@ def test_unreadable_files_name_their_cause(tmp_path):
         "notes.txt": (b"Text is not footage.\n" * 500, "not a video"),
     }
     causes = {"missing.mp4": "no such file", "sound.mp4": "sound but no video"}
-    for name, (data, causes[name]) in contents.items():  # noqa: B020
+    for name, (data, causes[name]) in contents.items():
         (tmp_path / name).write_bytes(data)
     silence(tmp_path / "sound.mp4")
     if hasattr(os, "mkfifo"):
