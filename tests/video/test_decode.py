@@ -1,3 +1,4 @@
+import io
 import math
 import os
 import struct
@@ -9,6 +10,8 @@ import pytest
 from awkward import encode, number_on, numbered, silence
 
 from reelmatch import UnreadableVideo, activity
+from reelmatch.video import container
+from reelmatch.video.container import open_file
 from reelmatch.video.decode import Sparse, Video, at_most, open_video
 
 OPEN_GOP = {"x264-params": "open-gop=1:keyint=25:min-keyint=25:scenecut=0:bframes=3:b-adapt=0"}
@@ -189,3 +192,22 @@ def test_too_large_a_picture_is_refused(tmp_path):
     for name in ("a.png", "a.y4m"):
         with pytest.raises(UnreadableVideo, match="limit of 8192 x 8192"):
             read(tmp_path / name)
+
+
+def test_a_seek_to_an_impossible_offset_fails_as_ffmpeg_expects(tmp_path):
+    with open_file(encode(tmp_path / "a.mp4", numbered(1))) as file:
+        assert (file.seek(-5), file.seek(4), file.read(4)) == (-1, 4, b"ftyp")
+
+
+def test_a_failing_disk_is_not_taken_for_a_short_video(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(5, "Input/output error")
+
+    noise = np.random.default_rng(0).integers(0, 256, (99, 64, 96, 3), np.uint8)
+    path, failing = encode(tmp_path / "a.mkv", noise), []
+    monkeypatch.setattr(
+        container._File, "read", lambda f, n: (fail if failing else io.BufferedReader.read)(f, n)
+    )
+    with open_video(path) as video, pytest.raises(UnreadableVideo, match="input/output error"):
+        failing.append(True)
+        list(video.frames())

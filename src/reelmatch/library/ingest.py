@@ -49,8 +49,8 @@ def ingest(
     twins = {group[0][0]: group for group in unknown.values()}
 
     def tell_for_each_twin(problem: Problem) -> None:
-        for path in [path for path, _ in twins.get(Path(problem.path), [])] or [problem.path]:
-            listener.on_problem(Problem(str(path), problem.cause, problem.skipped))
+        for path in [str(path) for path, _ in twins.get(Path(problem.path), [])] or [problem.path]:
+            listener.on_problem(Problem(path, problem.cause, problem.skipped))
 
     relay = Listener(listener.on_progress, tell_for_each_twin)
     for first, packed in workers.run(partial(_packed, method), [*twins], "Fingerprinting", relay):

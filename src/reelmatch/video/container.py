@@ -1,5 +1,6 @@
 """Opening a file so that it can reach nothing but its own bytes."""
 
+import io
 import os
 import stat
 from collections.abc import Iterator
@@ -20,11 +21,20 @@ MAX_PIXELS = 8192 * 8192
 _FORMATS = (
     "mov,matroska,avi,flv,asf,ogg,mpeg,mpegts,mpegvideo,h264,hevc,vvc,m4v,h263,vc1,av1,obu,ivf,"
     "mxf,dv,rm,nut,wtv,yuv4mpegpipe,gif,apng,mjpeg,dhav,swf,bink,smk,"
-    "jpeg_pipe,png_pipe,webp_pipe,webp_anim,bmp_pipe,tiff_pipe,gif_pipe,"
+    "jpeg_pipe,jpeg_mpf,png_pipe,webp_pipe,webp_anim,bmp_pipe,tiff_pipe,gif_pipe,"
     "mp3,wav,flac,aac,ac3,aiff"
 )
 # Version 18 fails on tags that are not UTF-8 without this, and version 19 rejects it.
 _TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+
+
+class _File(io.BufferedReader):
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        """Damage sends FFmpeg to impossible offsets. PyAV would print or misplace an exception."""
+        try:
+            return super().seek(offset, whence)
+        except (OSError, ValueError):
+            return -1
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -36,7 +46,7 @@ def open_file(path: Path) -> BinaryIO:
         if not status.st_size:
             raise UnreadableVideo(path, "the file is empty")
         # Opened by descriptor, the object has no name from which FFmpeg could guess a format.
-        return os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
+        return _File(io.FileIO(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))))
     except OSError as error:
         raise UnreadableVideo(path, str(error.strerror).lower()) from error
 

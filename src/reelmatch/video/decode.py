@@ -122,8 +122,10 @@ class Video:
                 if packet.size:  # Theora repeats a picture with an empty one
                     self._damaged |= trusted and packet.is_corrupt
                     yield packet
-        except (av.FFmpegError, OSError):
+        except av.FFmpegError:
             self._damaged = True
+        except OSError as error:  # the disk's fault and not the file's, so nothing may be stored
+            raise UnreadableVideo(self.path, str(error.strerror).lower()) from error
 
     def _measured_rate(self) -> float:
         """The usual rate of the first pictures, for headers that give none or a clock's instead."""
