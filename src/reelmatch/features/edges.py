@@ -1,6 +1,11 @@
-"""Edge fields: gradients with squashed lengths, so that direction counts and contrast does not."""
+"""Two forms in which thumbnails are compared.
+
+Edge fields tell whether two pictures are alike: gradients with squashed lengths, so that direction
+counts and contrast does not. Relief tells what moved, since it keeps noise small.
+"""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numba import njit
@@ -20,6 +25,29 @@ def edge_fields(pictures: Array, mask: Array) -> Array:
     weights = np.ascontiguousarray(mask, np.float32)
     _fill(np.ascontiguousarray(pictures), weights, max(1.0, float(weights.sum())), fields)
     return fields
+
+
+def relief(pictures: Array, mask: Array, sigma: float = 2.5) -> Array:
+    """Grey levels less their surroundings', so that a drifting exposure is not taken for motion.
+
+    The result is float32 (n, h - 1, w - 1), like the mask, and zero outside it.
+    """
+    inside = mask.astype(np.float32)
+    levels = pictures[:, 1:, 1:] * inside
+    return (levels - blur(levels, sigma) / (blur(inside, sigma) + np.float32(1e-6))) * inside
+
+
+def blur(planes: Array, sigma: float) -> Array:
+    """A Gaussian over the last two axes. For many tiny planes, matrix products are the quickest."""
+    rows = planes.reshape(-1, planes.shape[-1]) @ _smoother(planes.shape[-1], sigma).T
+    return _smoother(planes.shape[-2], sigma) @ rows.reshape(planes.shape)
+
+
+@lru_cache
+def _smoother(length: int, sigma: float) -> Array:
+    offsets = np.arange(length)[:, None] - np.arange(length)
+    bell = np.exp(-0.5 * np.square(offsets / sigma)) * (np.abs(offsets) < 4 * sigma)
+    return (bell / bell.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def flat(fields: Array) -> Array:

@@ -119,6 +119,8 @@ class Database:
         except sqlite3.ProgrammingError as error:
             raise LibraryError(f"{self.path}: {error}") from error
         except (sqlite3.OperationalError, OSError) as error:
+            if str(error).startswith(("no such ", "Could not decode")):  # garbled schema or text
+                raise self.damaged(error) from error
             raise LibraryError(f"cannot use {self.path}: {error}") from error
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise self.damaged(error) from error

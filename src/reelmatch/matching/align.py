@@ -11,10 +11,10 @@ import numpy as np
 from numba import njit
 
 from reelmatch.arrays import Array
+from reelmatch.features.edges import edge_fields, flat, relief
 
-SLOWEST, FASTEST = 0.5, 2.0
-_SLOPES = 2 ** (np.arange(-12, 13) / 12)
-QUIET = 0.01  # squared change of an edge field below which the picture is as good as still
+_SLOPES = 2 ** (np.arange(-12, 13) / 12)  # from 0.5 to 2
+QUIET = 0.25  # mean squared change of relief, in grey levels, that noise alone may cause
 
 
 @dataclass(frozen=True)
@@ -28,28 +28,23 @@ class Run:
     total: float
 
 
-def best_run(query: Array, reference: Array, open_rows: Array) -> Run | None:
-    """The best run between two evenly and equally sampled series of edge fields, a row each."""
-    similarity = query @ reference.T
-    before, after = (
-        np.maximum(np.arange(len(query)) - 1, 0),
-        np.minimum(np.arange(len(query)) + 1, len(query) - 1),
+def best_run(query: Array, reference: Array, mask: Array, open_rows: Array) -> Run | None:
+    """The best run between two series of tiny pictures, sampled evenly and at the same rate."""
+    similarity = flat(edge_fields(query, mask)) @ flat(edge_fields(reference, mask)).T
+    ours, theirs = (
+        flat(relief(side, mask, 1.5)) / np.sqrt(mask.sum(), dtype=np.float32)
+        for side in (query, reference)
     )
-    query_change = np.square(query[after] - query[before]).sum(axis=1)
-    columns, lags = np.arange(len(reference)), np.arange(3)[:, None]
-    # At a slope of 0.5, 1 or 2, two query steps span 1, 2 or 4 of the reference's.
-    behind = np.maximum(columns - np.array([[0], [1], [2]]), 0)
-    ahead = np.minimum(columns + np.array([[1], [1], [2]]), len(reference) - 1)
-    step = similarity[after] - similarity[before]
     gains = 0.3 * (np.minimum(similarity, 0.5) - 0.25) + 0.1 * similarity
-    gains += 0.5 * _unit(_passing(query)) @ _unit(_passing(reference)).T
+    gains += 0.7 * _unit(_passing(ours)) @ _unit(_passing(theirs)).T
+    moves = _unit(_change(ours, 1, 1))
     best, found = np.zeros(4), None
-    for lag in lags.ravel():
-        change = np.square(reference[ahead[lag]] - reference[behind[lag]]).sum(axis=1)
-        agreement = step[:, ahead[lag]] - step[:, behind[lag]]
-        agreement /= np.sqrt(np.outer(query_change + QUIET / 10, change + QUIET / 10))
+    # At a slope of 0.5, 1 or 2, two steps of the query span 1, 2 or 4 of the reference's.
+    for lag, reach in enumerate([(0, 1), (1, 1), (2, 2)]):
+        change = _change(theirs, *reach)
+        power = np.einsum("ij,ij->i", change, change)
         # Motion of the reference that the query fails to follow counts against; a still has none.
-        gain = gains + agreement - 0.3 * change / (change + QUIET) * (len(query) > 2)
+        gain = gains + moves @ _unit(change).T - 0.25 * power / (power + QUIET) * (len(query) > 2)
         gain[~open_rows] = -1
         for slope in _SLOPES[np.digitize(_SLOPES, [0.7, 1.5]) == lag]:
             _best_along(gain.astype(np.float32, copy=False), slope, best)
@@ -59,13 +54,18 @@ def best_run(query: Array, reference: Array, open_rows: Array) -> Run | None:
     return found
 
 
+def _change(series: Array, back: int, ahead: int) -> Array:
+    rows = np.arange(len(series))
+    return series[np.minimum(rows + ahead, len(rows) - 1)] - series[np.maximum(rows - back, 0)]
+
+
 def _passing(fields: Array) -> Array:
-    """Each field less the mean of the few seconds around it: a fixed background drops out."""
+    """Each picture less the mean of the few seconds around it: a fixed background drops out."""
     return fields - cv2.blur(fields, (1, 21), borderType=cv2.BORDER_REFLECT)
 
 
 def _unit(fields: Array) -> Array:
-    return fields / np.sqrt(np.einsum("ij,ij->i", fields, fields) + QUIET / 10)[:, None]
+    return fields / np.sqrt(np.einsum("ij,ij->i", fields, fields) + QUIET / 4)[:, None]
 
 
 @njit(cache=True, nogil=True)

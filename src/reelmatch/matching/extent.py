@@ -1,17 +1,23 @@
-"""Finding, to the frame, where a placement starts and ends."""
+"""Finding, to the frame, where a placement starts and ends.
+
+Each picture of the query speaks for or against the copy, or is neutral if it is plain. The copy
+is the best-sum span, which prefers to end at a cut that the reference does not have.
+"""
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from reelmatch.arrays import Array
-from reelmatch.features.edges import flat
+from reelmatch.features.edges import edge_fields, flat, relief
 from reelmatch.matching.align import QUIET, best_span
 from reelmatch.matching.footage import Footage, Overlay, Placement, nearest_rows
 from reelmatch.matching.refine import refine_line
 
 _LOOK = 2.0  # seconds beyond each end that are examined at first; more where the copy goes on
 _LEAST_PIXELS = 100
+_PLAIN = 1.5  # grey levels between neighbouring pixels, over most of a picture
 
 
 @dataclass(frozen=True)
@@ -23,21 +29,29 @@ class Pairing:
     placement: Placement
     ours: Array  # uint8 (n, height, width)
     theirs: Array
-    mask: Array  # for their edge fields
-    query_cuts: tuple[
-        float, float
-    ]  # from 0 to 1: how much each end is a cut or an end of the query
+    mask: Array
+    query_cuts: tuple[float, float]  # from 0 to 1: how much each end is a cut, or the query's end
 
 
 @dataclass(frozen=True)
-class _Fields:
-    """Consecutive pictures of one side."""
+class _Side:
+    """Consecutive pictures of one video, on the reference's grid."""
 
     times: Array
+    pictures: Array
     fields: Array  # flat
+    mask: Array
 
-    def nearest(self, times: Array) -> Array:
-        return nearest_rows(self.times, times)
+    def levels(self) -> Array:
+        """A few hundred grey levels of each picture."""
+        places = np.flatnonzero(np.pad(self.mask, (0, 1)))
+        return flat(self.pictures)[:, places[:: 1 + len(places) // 300]].astype(np.int16)
+
+    def texture(self) -> Array:
+        """The step between neighbouring pixels that a third of each picture exceeds."""
+        places, width = np.flatnonzero(np.pad(self.mask, (0, 1))), self.pictures.shape[2]
+        corner = flat(self.pictures)[:, places[:: 1 + len(places) // 300] + width + 1]
+        return np.quantile(np.abs(corner - self.levels()), 0.67, axis=1)
 
 
 def fit_extent(
@@ -46,93 +60,97 @@ def fit_extent(
     overlay = Overlay(query, reference, placement.warp, coarse=False)
     if overlay.mask.sum() < _LEAST_PIXELS:
         return None
-    look = _LOOK
-    while True:
+    edges = np.concatenate([[query.start], (query.times[1:] + query.times[:-1]) / 2, [query.end]])
+    for look in _LOOK * 3.0 ** np.arange(5):
         around = replace(placement, start=placement.start - look, end=placement.end + look)
-        rows = np.flatnonzero((query.times >= around.start) & (query.times <= around.end))
-        ref_rows = around.reference_rows(reference)
+        rows, ref_rows = (
+            np.flatnonzero(around.covers(query.times)),
+            around.reference_rows(reference),
+        )
         if not len(rows) or not len(ref_rows):
             return None
-        ours = _Fields(query.times[rows], flat(overlay.query_fields(rows)))
-        theirs = _Fields(reference.times[ref_rows], flat(overlay.reference_fields(ref_rows)))
-        within = _within(placement, placement.to_query(theirs.times))
+        ours = _side(query, rows, overlay.query_pictures(rows), overlay.mask)
+        theirs = _side(reference, ref_rows, overlay.reference_pictures(ref_rows), overlay.mask)
+        within = placement.covers(placement.to_query(theirs.times))
         placement = refine_line(
             placement, ours.times, ours.fields, theirs.times[within], theirs.fields[within]
         )
         low, high = placement.to_query(np.array([reference.start, reference.end])).tolist()
         gains = _picture_gains(placement, ours, theirs) + _dissent(placement, ours, theirs)
         gains[(ours.times < low - 0.1) | (ours.times > high + 0.1) | ~open_rows[rows]] = -1
-        edges = np.concatenate(
-            [[query.start], (query.times[1:] + query.times[:-1]) / 2, [query.end]]
-        )
-        edges = edges[rows[0] : rows[-1] + 2]
-        cuts = _cuts(ours.fields)
-        first, stop = best_span(gains * np.diff(edges), 0.1 * cuts)
+        bounds, cuts = edges[rows[0] : rows[-1] + 2], _own_cuts(placement, ours, theirs)
+        # Half of the price of crossing a cut falls on the picture to either side of it.
+        toll = 0.15 * np.convolve(np.pad(cuts[1:-1], 1), [1, 1], "valid")
+        first, stop = best_span(gains * np.diff(bounds) - toll, 0.25 * cuts)
         placement = replace(
-            placement, start=max(float(edges[first]), low), end=min(float(edges[stop]), high)
+            placement, start=max(float(bounds[first]), low), end=min(float(bounds[stop]), high)
         )
         if placement.end <= placement.start:
             return None
         goes_back = rows[0] > 0 and placement.start < ours.times[0] + 0.5
         goes_on = rows[-1] < len(query.times) - 1 and placement.end > ours.times[-1] - 0.5
-        if not (goes_back or goes_on) or look > 200:
+        if not (goes_back or goes_on):
             break
-        look *= 3
     at = placement.to_query(theirs.times)
-    shown = ours.nearest(at).clip(first, stop - 1)
-    # Where the query has fewer pictures than the reference, each serves its nearest thumbnail only.
-    order = np.lexsort([np.abs(ours.times[shown] - at), shown])
-    order = order[(at[order] > placement.start - 0.02) & (at[order] < placement.end + 0.02)]
-    paired = order[np.diff(shown[order], prepend=-1) > 0]
-    if not len(paired):
-        paired = np.abs(at - placement.start).argmin(keepdims=True)
-    pictures = (
-        overlay.query_pictures(rows[shown[paired]]),
-        overlay.reference_pictures(ref_rows[paired]),
-    )
+    shown = nearest_rows(ours.times, at).clip(first, stop - 1)
+    paired = _one_to_one(placement, at, query.origins[rows[shown]], reference.origins[ref_rows])
+    pictures = ours.pictures[shown[paired]], theirs.pictures[paired]
     opening, closing = (float(cuts[max(0, end - 3) : end + 4].max()) for end in (first, stop))
     return Pairing(query, reference, placement, *pictures, overlay.mask, (opening, closing))
 
 
-def _within(placement: Placement, times: Array) -> Array:
-    return (times >= placement.start) & (times <= placement.end)
+def _side(footage: Footage, rows: Array, pictures: Array, mask: Array) -> _Side:
+    return _Side(footage.times[rows], pictures, flat(edge_fields(pictures, mask)), mask)
+
+
+def _one_to_one(placement: Placement, at: Array, our_origins: Array, their_origins: Array) -> Array:
+    """The thumbnails to pair, so that where one side holds a picture, it is used once."""
+    chosen = np.flatnonzero((at > placement.start - 0.02) & (at < placement.end + 0.02))
+    if not len(chosen):
+        return np.abs(at - placement.start).argmin(keepdims=True)
+    for origins in (placement.to_query(their_origins), our_origins):
+        chosen = chosen[np.lexsort([np.abs(origins - at)[chosen], origins[chosen]])]
+        chosen = chosen[np.diff(origins[chosen], prepend=-np.inf) > 0]
+    return chosen
 
 
 def _dot(a: Array, b: Array) -> Array:
     return np.einsum("ij,ij->i", a, b)
 
 
-def _picture_gains(placement: Placement, ours: _Fields, theirs: _Fields) -> Array:
+def _around(placement: Placement, times: Array, theirs: _Side) -> tuple[Array, Array]:
+    """The thumbnails just before and just after these times of the query."""
+    after = np.searchsorted(theirs.times, placement.to_reference(times))
+    return (after - 1).clip(0), after.clip(0, len(theirs.times) - 1)
+
+
+def _picture_gains(placement: Placement, ours: _Side, theirs: _Side) -> Array:
     """For each query picture, how much its likeness to the reference speaks for the copy."""
-    after = np.searchsorted(theirs.times, placement.to_reference(ours.times)).clip(
-        0, len(theirs.times) - 1
-    )
-    before = (after - 1).clip(0)
+    before, after = _around(placement, ours.times, theirs)
     matrix, row = ours.fields @ theirs.fields.T, np.arange(len(after))
     similarity = np.maximum(matrix[row, before], matrix[row, after])
-    energy = _dot(theirs.fields, theirs.fields)
-    detail = np.minimum(energy[before], energy[after])
     # Between two thumbnails that differ much, a true copy need not resemble either.
-    steady = np.append(energy[0], _dot(theirs.fields[1:], theirs.fields[:-1]))[after].clip(0, 1)
-    expected = np.sqrt(steady * detail)
-    inside = _within(placement, ours.times)
+    steady = np.append(1, _dot(theirs.fields[1:], theirs.fields[:-1]))[after].clip(0, 1)
+    expected, inside = np.sqrt(steady), placement.covers(ours.times)
     level = max(0.2, similarity[inside].sum() / max(expected[inside].sum(), 1e-3))
-    gains = np.minimum(similarity / level - 0.4 * expected, 0.3) - 0.02
-    # Blank pictures are no evidence, but they do not end a copy either.
-    plain = np.where(_dot(ours.fields, ours.fields) < 0.6, 0.05, -0.03)
-    return np.where(detail < 0.4, np.maximum(gains, plain), gains)
+    their_texture = theirs.texture()
+    texture = np.maximum(ours.texture(), np.minimum(their_texture[before], their_texture[after]))
+    # Two plain pictures are no evidence, but they do not end a copy either.
+    telling = np.interp(texture, [_PLAIN, 3 * _PLAIN], [0, 1])
+    gains = np.minimum(similarity / level - 0.35 * expected - 0.05, 0.3)
+    return np.maximum(gains, 0.03 - 0.6 * telling)
 
 
-def _dissent(placement: Placement, ours: _Fields, theirs: _Fields) -> Array:
+def _dissent(placement: Placement, ours: _Side, theirs: _Side) -> Array:
     """Negative where the reference moves and the query does not follow, as at another moment."""
     if len(theirs.times) < 3:
         return np.zeros(len(ours.times))
     at = placement.to_query(theirs.times)
-    shown, middle = ours.fields[ours.nearest(at)], at[1:-1]
-    a, b = shown[2:] - shown[:-2], theirs.fields[2:] - theirs.fields[:-2]
-    change = _dot(b, b)
-    agreement = _dot(a, b) / np.sqrt((_dot(a, a) + QUIET / 10) * (change + QUIET / 10))
-    active, known = change / (change + 2 * QUIET), _within(placement, middle)
+    pair = ours.pictures[nearest_rows(ours.times, at)], theirs.pictures
+    a, b = (flat(side[2:] - side[:-2]) for side in (relief(p, ours.mask) for p in pair))
+    floor, power, middle = QUIET * ours.mask.sum(), _dot(b, b), at[1:-1]
+    agreement = _dot(a, b) / np.sqrt((_dot(a, a) + floor / 4) * (power + floor / 4))
+    active, known = np.square(power / (power + 4 * floor)), placement.covers(middle)
     usual = (agreement * active)[known].sum() / max(active[known].sum(), 1e-3)
     dissent = 2 * active * np.minimum((agreement - 0.35 * usual) / max(usual, 0.3), 0)
     # A cut spoils the change across it, so the better of the two sides speaks for a picture.
@@ -140,9 +158,20 @@ def _dissent(placement: Placement, ours: _Fields, theirs: _Fields) -> Array:
     return np.maximum(*(np.interp(ours.times + side, middle, dissent) for side in (-reach, reach)))
 
 
-def _cuts(fields: Array) -> Array:
-    """How much each boundary between pictures looks like a cut, from 0 to 1. Copies end at cuts."""
-    energy = _dot(fields, fields)
-    jumps = energy[1:] + energy[:-1] - 2 * _dot(fields[1:], fields[:-1])
-    usual = np.median(jumps) if len(jumps) else 0
-    return np.concatenate([[1], jumps / (jumps + 4 * usual + 0.3), [1]])
+def _own_cuts(placement: Placement, ours: _Side, theirs: _Side) -> Array:
+    """For each boundary, from 0 to 1, how much the query jumps there while the reference does not.
+
+    The first and the last count as cuts.
+    """
+    if len(ours.times) < 2:
+        return np.ones(2)
+    jumps = np.abs(np.diff(ours.levels(), axis=0)).mean(axis=1, dtype=np.float32)
+    usual = cv2.medianBlur(np.pad(jumps, 2, "reflect")[None], 5)[0, 2:-2]
+    levels = theirs.levels()
+    before, after = (
+        _around(placement, ours.times[:-1] - 0.04, theirs)[0],
+        _around(placement, ours.times[1:] + 0.04, theirs)[1],
+    )
+    shared = np.abs(levels[after] - levels[before]).mean(axis=1)
+    own = np.interp(jumps / (1.5 + usual + 0.6 * shared), [1, 2.5], [0, 1])
+    return np.concatenate([[1], own, [1]])

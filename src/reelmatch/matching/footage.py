@@ -1,20 +1,27 @@
 """The two sides of a comparison, and a hypothesis about how one copies the other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reelmatch.arrays import Array
-from reelmatch.features.edges import edge_fields
 from reelmatch.matching import geometry
 from reelmatch.records import WHOLE, Region
+
+_REPEAT_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
 class Footage:
-    """A stretch of small grey pictures. Each time is the middle of its frame's time on screen."""
+    """A stretch of small grey pictures.
+
+    Each time is the middle of a frame's time on screen. A frame that stays long is repeated, and
+    `origins` holds for each repeat the middle of the whole stay.
+    """
 
     times: Array
+    origins: Array
     pictures: list[Array]
     start: float
     end: float
@@ -24,6 +31,28 @@ class Footage:
     def nearest(self, times: Array) -> Array:
         """The rows of the pictures closest to these times."""
         return nearest_rows(self.times, times)
+
+
+def footage_of(
+    starts: Array,
+    pictures: Sequence[Array],
+    frame_rate: float,
+    start: float,
+    end: float,
+    aspect: float,
+) -> Footage:
+    """From pictures that come on screen at `starts`. Those outside the span are left out."""
+    stays = np.diff(starts, append=max(end, starts[-1]))
+    is_held = stays > 1.75 * _REPEAT_SECONDS
+    counts = np.where(is_held, np.round(stays / _REPEAT_SECONDS), 1).astype(int)
+    steps = np.where(is_held, stays / counts, min(_REPEAT_SECONDS, 1 / frame_rate))
+    rows = np.repeat(np.arange(len(starts)), counts)
+    times = starts[rows] + (np.arange(len(rows)) - np.searchsorted(rows, rows) + 0.5) * steps[rows]
+    first, stop = np.searchsorted(times, [start, end]).tolist()
+    kept = slice(max(0, first - 1), stop + 1)
+    times, rows = times[kept], rows[kept]
+    origins = (np.bincount(rows, times) / np.maximum(np.bincount(rows), 1))[rows]
+    return Footage(times, origins, [pictures[row] for row in rows], start, end, aspect)
 
 
 @dataclass(frozen=True)
@@ -49,12 +78,14 @@ class Placement:
         return replace(self, offset=offset, speed=speed)
 
     def reference_rows(self, reference: Footage) -> Array:
-        times = self.to_query(reference.times)
-        return np.flatnonzero((times >= self.start) & (times <= self.end))
+        return np.flatnonzero(self.covers(self.to_query(reference.times)))
+
+    def covers(self, times: Array) -> Array:
+        return (times >= self.start) & (times <= self.end)
 
 
 class Overlay:
-    """Both videos' pictures as edge fields on the reference's grid, where both show content."""
+    """Both videos' pictures on the reference's grid. `mask` is where both show content."""
 
     def __init__(self, query: Footage, reference: Footage, warp: Array, coarse: bool) -> None:
         self._query, self._reference, self._warp, self._coarse = query, reference, warp, coarse
@@ -68,21 +99,17 @@ class Overlay:
         self.mask = seen[1:, 1:] & seen[:-1, :-1] & seen[1:, :-1] & seen[:-1, 1:]
 
     def query_pictures(self, rows: Array) -> Array:
-        distinct, back = np.unique(rows, return_inverse=True)
-        pictures = [self._query.pictures[row] for row in distinct]
-        return geometry.warp_pictures(pictures, self._warp, self._size)[back]
+        _, firsts, back = np.unique(
+            self._query.origins[rows], return_index=True, return_inverse=True
+        )
+        pictures = [self._query.pictures[row] for row in rows[firsts]]
+        return self._scaled(geometry.warp_pictures(pictures, self._warp, self._size)[back])
 
     def reference_pictures(self, rows: Array) -> Array:
-        return np.array([self._reference.pictures[row] for row in rows])
+        return self._scaled(np.array([self._reference.pictures[row] for row in rows]))
 
-    def query_fields(self, rows: Array) -> Array:
-        return self._fields(self.query_pictures(rows))
-
-    def reference_fields(self, rows: Array) -> Array:
-        return self._fields(self.reference_pictures(rows))
-
-    def _fields(self, pictures: Array) -> Array:
-        return edge_fields(geometry.halved(pictures) if self._coarse else pictures, self.mask)
+    def _scaled(self, pictures: Array) -> Array:
+        return geometry.halved(pictures) if self._coarse else pictures
 
 
 def nearest_rows(rising: Array, values: Array) -> Array:

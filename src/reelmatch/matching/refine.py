@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from reelmatch.arrays import Array
+from reelmatch.features.edges import edge_fields, flat
 from reelmatch.matching import geometry
 from reelmatch.matching.footage import Footage, Overlay, Placement, nearest_rows
 
@@ -45,8 +46,8 @@ def _step(
     overlay = Overlay(query, reference, placement.warp, coarse)
     times = placement.to_query(reference.times[rows])
     shown = query.nearest(np.concatenate([times - _NUDGE, times, times + _NUDGE]))
-    early, ours, late = np.split(overlay.query_fields(shown), 3)
-    theirs = overlay.reference_fields(rows)
+    early, ours, late = np.split(edge_fields(overlay.query_pictures(shown), overlay.mask), 3)
+    theirs = edge_fields(overlay.reference_pictures(rows), overlay.mask)
     inner = cv2.erode(overlay.mask.astype(np.uint8), np.ones((3, 3)))[1:-1, 1:-1]
     both = ours + theirs
     height, width = overlay.mask.shape
@@ -93,6 +94,44 @@ def _step(
     warp = placement.warp @ nudge
     offset = placement.offset - placement.speed * float(np.clip(change[8], -0.2, 0.2))
     return replace(placement, warp=warp / warp[2, 2], offset=offset)
+
+
+def slide(query: Footage, reference: Footage, placement: Placement) -> Placement:
+    """Move the line, at its own speed or at normal speed, to wherever in the reference fits best.
+
+    Alignment goes by quick changes, which may repeat; this goes by the slow ones. Where nothing
+    changes at all, the middle of the equally good places is the best guess.
+    """
+    overlay = Overlay(query, reference, placement.warp, coarse=False)
+    times = np.linspace(placement.start, placement.end, 27)[1:-1]
+    ours = flat(edge_fields(overlay.query_pictures(query.nearest(times)), overlay.mask))
+    theirs = flat(
+        edge_fields(overlay.reference_pictures(np.arange(len(reference.times))), overlay.mask)
+    )
+    similarity, own = ours @ theirs.T, theirs @ theirs.T
+    spread = np.square(ours - ours.mean(axis=0)).sum()
+    best, moved = -np.inf, placement
+    for speed in {1.0, placement.speed}:
+        length = speed * (placement.end - placement.start)
+        starts = np.arange(reference.start - 0.2, reference.end - length + 0.25, 0.1)
+        if not len(starts):
+            continue
+        rows = reference.nearest(starts[:, None] + speed * (times - placement.start))
+        along = similarity[np.arange(len(times)), rows]
+        shared = (along - similarity.mean(axis=0)[rows]).sum(axis=1)
+        their_spread = own[rows, rows].sum(axis=1) - own[rows[:, :, None], rows[:, None]].sum(
+            axis=(1, 2)
+        ) / len(times)
+        fit = (
+            shared / np.sqrt((spread + 0.1) * (their_spread + 0.1))
+            + along.mean(axis=1)
+            + 0.08 * (speed == 1)
+        )
+        if fit.max() > best:
+            equals = starts[fit > fit.max() - 0.002]
+            best, start = fit.max(), float(equals[len(equals) // 2])
+            moved = replace(placement, speed=speed, offset=start - speed * placement.start)
+    return moved
 
 
 def refine_line(

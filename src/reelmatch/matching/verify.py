@@ -1,6 +1,6 @@
 """The score of a pairing: how sure it is that this is the same footage, not just the same scene.
 
-Both rules add up log-odds. The weights for moving footage are those of a logistic regression, rounded:
+Both rules add up log-odds. The weights for moving footage are rounded from a logistic regression of
 edited copies against other moments of the same videos. They depend on nothing but the pair.
 """
 
@@ -31,13 +31,15 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
     agreement = _z(motion.change) + 3 * _z(motion.followed) + 2.8 * _z(motion.residue)
     agreement += 5.5 * min(0.5, max(0, _z(motion.followed) - _z(motion.rival)))
     agreement -= 4 * _shortfall(motion.followed, 0.35)
-    seconds = min((placement.end - placement.start) * placement.speed, 0.6 * len(pairing.ours), 14)
+    seconds = min(
+        (placement.end - placement.start) * placement.speed**0.5, 0.6 * len(pairing.ours), 14
+    )
     return (
         agreement
         - 1.5 * _z(pictures.likeness)  # the cleaner the copy, the less excuse for other motion
         + 2.7 * math.log(seconds / 4)
-        - 2.2 * (abs(placement.speed - 1) > 0.02)  # a free speed fits more by chance
-        - 3.5 * seamless_share(pairing)
+        - 2.2 * _is_retimed(pairing)  # a free speed fits more by chance
+        - 4 * float(np.interp(seamless_share(pairing), [0.4, 0.8], [0, 1]))
         - 4 * _loose_ends(pairing) * min(1, 4 / seconds)
         - 5.0
     )
@@ -48,9 +50,13 @@ def _odds_of_still(pairing: Pairing, pictures: Pictures, motion: Motion | None) 
     if motion and (motion.largest[0] > _QUIET_QUERY or motion.largest[1] > _QUIET_REFERENCE):
         return -math.inf
     # A lone picture may fall between two thumbnails, and the user asks only where it is from.
-    needed = 0.75 if len(pairing.query.times) > 1 else 0.5
+    needed = 0.5 if len(pairing.query.times) == 1 else 0.75 if motion else 0.85
     odds = 10 * (pictures.likeness - needed) - 8 * _shortfall(pictures.detail, 250)
-    return odds - 8 * _loose_ends(pairing)
+    return odds - 8 * _loose_ends(pairing) - 3 * _is_retimed(pairing)
+
+
+def _is_retimed(pairing: Pairing) -> bool:
+    return abs(pairing.placement.speed - 1) > 0.02
 
 
 def _loose_ends(pairing: Pairing) -> float:

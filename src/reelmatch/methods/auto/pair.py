@@ -7,18 +7,18 @@ import numpy as np
 
 from reelmatch import activity
 from reelmatch.arrays import Array
-from reelmatch.features.edges import flat
 from reelmatch.matching import geometry
 from reelmatch.matching.align import best_run
 from reelmatch.matching.extent import fit_extent
 from reelmatch.matching.footage import Footage, Overlay, Placement
-from reelmatch.matching.refine import refine_warp
+from reelmatch.matching.refine import refine_warp, slide
 from reelmatch.matching.verify import verify
 from reelmatch.methods.auto.describe import CHAPTER_SECONDS, THUMBNAIL_RATE
 from reelmatch.methods.auto.reference import Reel
 
 _MARGIN = 4.0  # seconds of the neighbouring chapters, so that no short copy falls between two
 _SHORTEST = 1.5  # seconds of a copy, unless it is nearly all of one video
+_DOUBTFUL = 0.12, 0.8  # scores that earn a second look
 _STEP = 1 / THUMBNAIL_RATE
 
 
@@ -41,7 +41,7 @@ def unclaimed(query: Footage, copies: Sequence[Copy]) -> Array:
     """Which of the query's pictures lie in none of the copies."""
     rows = np.ones(len(query.times), bool)
     for copy in copies:
-        rows &= (query.times < copy.placement.start) | (query.times > copy.placement.end)
+        rows &= ~copy.placement.covers(query.times)
     return rows
 
 
@@ -68,7 +68,11 @@ def copies_under(
             middle = (rough.start + rough.end) / 2
             if again and abs(again.to_reference(middle) - polished.to_reference(middle)) > 0.3:
                 polished = refine_warp(query, reference, again)
-        copy = confirm(polished, query, reel, open_rows & unclaimed(query, copies))
+        rows = open_rows & unclaimed(query, copies)
+        copy = confirm(polished, query, reel, rows)
+        if copy and _DOUBTFUL[0] < copy.score < _DOUBTFUL[1]:
+            moved = refine_warp(query, reference, slide(query, reference, copy.placement))
+            copy = max(copy, confirm(moved, query, reel, rows) or copy, key=lambda c: c.weight)
         untried = untried & unclaimed(query, [Copy(rough, 0)])
         if copy and copy.score >= threshold:
             copies.append(copy)
@@ -87,10 +91,10 @@ def _rough_placement(
     query_times, ref_times = _even_times(query), _even_times(reference)
     rows = query.nearest(query_times)
     ours, theirs = (
-        overlay.query_fields(rows),
-        overlay.reference_fields(reference.nearest(ref_times)),
+        overlay.query_pictures(rows),
+        overlay.reference_pictures(reference.nearest(ref_times)),
     )
-    run = best_run(flat(ours), flat(theirs), open_rows[rows])
+    run = best_run(ours, theirs, overlay.mask, open_rows[rows])
     if not run or run.total < 0.08 * shortest / _STEP:
         return None
     start, end = query_times[run.first], query_times[run.last]
@@ -103,8 +107,7 @@ def confirm(rough: Placement, query: Footage, reel: Reel, open_rows: Array) -> C
     first, last = rough.to_reference(np.array([query.start, query.end]))
     reference = reel.footage(first - 2, last + 2)
     content = reel.content(*rough.to_reference(np.array([rough.start - 3, rough.end + 3])))
-    reference = replace(reference, content=content)
-    pairing = fit_extent(query, reference, rough, open_rows)
+    pairing = fit_extent(query, replace(reference, content=content), rough, open_rows)
     if not pairing or pairing.placement.end - pairing.placement.start < _shortest(query, reel):
         return None
     return Copy(pairing.placement, verify(pairing))

@@ -9,8 +9,7 @@ from reelmatch.arrays import Array, Arrays
 from reelmatch.features.codes import CODE_SIDE, frame_codes_both_ways
 from reelmatch.features.landmarks import Landmarks, describe_landmarks, joined, unfold, with_mirrors
 from reelmatch.features.views import content_box, cut_out, inset_boxes, is_blank
-from reelmatch.matching.footage import Footage
-from reelmatch.methods.auto.reference import half_frame
+from reelmatch.matching.footage import Footage, footage_of
 from reelmatch.records import Region
 from reelmatch.video.decode import Video, at_most
 from reelmatch.video.frame import Frame
@@ -94,8 +93,8 @@ def _window(
         parts = np.array([cut_out(picture, region, (CODE_SIDE, CODE_SIDE)) for picture in pictures])
         plain, mirrored = frame_codes_both_ways(parts, model)
         views += [View(region, False, plain), View(region, True, mirrored)]
-    times = np.array([sample.time for sample in samples]) + half_frame(video.frame_rate)
-    footage = Footage(times, [sample.picture for sample in samples], start, end, aspect)
+    times, shown = np.array([s.time for s in samples]), [s.picture for s in samples]
+    footage = footage_of(times, shown, video.frame_rate, start, end, aspect)
     yield Window(
         footage,
         with_mirrors(joined([s.landmarks for s in samples if s.landmarks is not None])),

@@ -1,12 +1,13 @@
 """Reading a stretch of a reference back from its fingerprint."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from reelmatch.arrays import Array
 from reelmatch.features.landmarks import Landmarks, unfold
-from reelmatch.matching.footage import Footage
+from reelmatch.matching.footage import Footage, footage_of
 from reelmatch.methods.interface import Fingerprint
 from reelmatch.records import WHOLE, Region
 from reelmatch.video.thumbnails import GROUP, Thumbnails
@@ -57,17 +58,14 @@ class Reel:
     def footage(self, start: float, end: float) -> Footage:
         self.deepen(start, end)
         start, end = max(0.0, start), min(self.info.seconds, end)
-        times = np.cumsum(self._arrays["thumbnail_steps"]) / 1000 + half_frame(self.info.frame_rate)
-        first, stop = np.searchsorted(times, [start, end])
-        rows = range(max(0, int(first) - 1), min(len(times), int(stop) + 1))
+        times = np.cumsum(self._arrays["thumbnail_steps"]) / 1000
+        first, stop = np.searchsorted(times, [start, end]).tolist()
+        rows = range(max(0, first - 1), min(len(times), stop + 1))
         thumbnails = Thumbnails(self._arrays["thumbnails"], self._arrays["thumbnail_sizes"])
         self._groups = {
             group: self._groups[group] if group in self._groups else thumbnails.group(group)
             for group in {row // GROUP for row in rows}
         }
         pictures = [self._groups[row // GROUP][row % GROUP] for row in rows]
-        return Footage(times[rows], pictures, start, end, self.aspect, self.content(start, end))
-
-
-def half_frame(frame_rate: float) -> float:
-    return min(0.5, 0.5 / frame_rate)
+        footage = footage_of(times[rows], pictures, self.info.frame_rate, start, end, self.aspect)
+        return replace(footage, content=self.content(start, end))
