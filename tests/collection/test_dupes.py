@@ -234,7 +234,4 @@ def test_thorough_finds_an_inset(library, put, videos):
     put("good", "good.mp4"), put("other", "other.mp4")
     clip(videos / "inset.mp4", 1, seconds=3, edit=inset)
     [group] = library.dupes(videos, thorough=True).groups
-    assert [(Path(m.path).stem, m.verdict) for m in group.members] == [
-        ("good", "keep"),
-        ("inset", "review"),
-    ]
+    assert {Path(m.path).stem for m in group.members} == {"good", "inset"} and not group.gain

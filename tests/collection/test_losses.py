@@ -96,6 +96,15 @@ def test_an_upscale_does_not_win(poor, good, tmp_path):
     assert ours.ahead and not theirs.ahead and not theirs.clearly
 
 
+def test_a_sharpened_upscale_cannot_displace_its_source(good, tmp_path):
+    def sharpened(picture):
+        large = resized((640, 360))(picture)
+        return cv2.addWeighted(large, 2, cv2.GaussianBlur(large, (0, 0), 1.2), -1, 0)
+
+    theirs = standings(good, short(tmp_path / "big.mp4", edit=sharpened, crf=16))[1]
+    assert theirs.lacks and not theirs.ahead and not theirs.clearly
+
+
 def test_a_remux_is_a_close_call(good, tmp_path):
     for standing in standings(good, dressed(good, tmp_path / "same.mkv")):
         assert standing.lacks == [] and not standing.ahead and not standing.clearly

@@ -1,5 +1,6 @@
 """reelmatch dupes"""
 
+import codecs
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -99,7 +100,7 @@ def _read_list(file: Path | None) -> list[Path]:
     if file is None:
         return []
     data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
-    text = data.decode("utf-8-sig", "surrogateescape")
+    text = os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
     if "\0" in text:
         raise ReelmatchError(f"{file}: not a list of paths in UTF-8, one a line")
     paths = []

@@ -35,7 +35,9 @@ class Ratios:
     @property
     def amplified(self) -> bool:
         """Compression drops some edges and leaves the rest, but a filter scales them all."""
-        return max(self.edges, 1 / self.edges) * self.agreement > 1.045
+        # Between two sizes, where the two ratios of detail differ, it may be a sharpened upscale.
+        limit = 1.08 if self.common == self.whole else 1.045
+        return max(self.edges, 1 / self.edges) * self.agreement > limit
 
     @property
     def ahead(self) -> bool:

@@ -14,8 +14,8 @@ from reelmatch.video.tracks import SOUND_RATE, Track, read_sound
 _BLOCK, _LEEWAY = 0.5, 0.4  # seconds compared at once, and by which they may have slipped
 _EDGE = 0.08  # seconds at either end, where encoders pad and fade
 _SILENT = 10 ** (-60 / 20)
-# A voice 15 dB under the same music bed is enough to fall below this.
-_SAME = 0.98
+_SAME, _SAME_IF_THIN = 0.98, 0.85  # correlations; a much lower bit rate bends the wave
+_ADDED = 0.004  # of a block's energy
 
 
 class _Tape:
@@ -45,6 +45,8 @@ Source = tuple[Path, Track, float]  # the last is the timestamp of the file's fi
 def first_unheard(own: Source, other: Source | None, line: Line, until: float) -> float | None:
     """The first moment of `own` whose sound the other track lacks. With no track, of any sound."""
     mono = other is not None and own[1].channels != other[1].channels
+    thin = other is not None and own[1].bytes < 0.7 * other[1].bytes
+    least = _SAME_IF_THIN if thin else _SAME
     with closing(_pieces(own, mono)) as ours, closing(_pieces(other, mono)) as theirs:
         tape, other_tape = _Tape(ours, own[2]), _Tape(theirs, other[2] if other else 0.0)
         for time in count(tape.start + _EDGE, _BLOCK):
@@ -55,7 +57,7 @@ def first_unheard(own: Source, other: Source | None, line: Line, until: float) -
             loudness = np.sqrt(np.mean(block**2, axis=1))
             # Encoders spend few bits on a channel that is much quieter than the others.
             for channel in np.flatnonzero(loudness > max(_SILENT, loudness.max() / 20)):
-                if _best_correlation(block[channel], around[channel % len(around)]) < _SAME:
+                if not _is_heard(block[channel], around[channel % len(around)], least):
                     return max(0.0, time)
     return None
 
@@ -65,14 +67,31 @@ def _pieces(source: Source | None, mono: bool) -> Generator[tuple[float, Array],
         yield from read_sound(source[0], source[1], mono)
 
 
-def _best_correlation(block: Array, around: Array) -> float:
-    """Over all shifts, in quarters of a sample."""
+def _is_heard(block: Array, around: Array, least: float) -> bool:
     if len(around) < len(block):
-        return 0.0
+        return False
+    correlations = _correlations(block, around)
+    shift = int(correlations.argmax())
+    if correlations[shift] < least:
+        return False
+    # Compression keeps each band's energy, but a voice over the same music adds to some.
+    own, other = _band_shares(block), _band_shares(around[shift : shift + len(block)])
+    return bool(np.maximum(own - 2.5 * other, 0).sum() < _ADDED)
+
+
+def _correlations(block: Array, around: Array) -> Array:
+    """For each shift in samples, the best within a sample of it."""
     size, shifts = 2**14, len(around) - len(block) + 1
     spectrum = np.fft.rfft(around, size) * np.fft.rfft(block, size).conj()
     products = 4 * np.fft.irfft(spectrum, 4 * size)[: 4 * shifts].reshape(-1, 4).max(axis=1)
     total = np.concatenate([[0], np.cumsum(np.square(around, dtype=np.float64))])
     energy, own = total[len(block) :] - total[:shifts], float(block @ block)
     # The floor makes a far quieter copy count as another sound.
-    return float((products / np.sqrt(own * np.maximum(energy, own / 16))).max())
+    return np.asarray(products / np.sqrt(own * np.maximum(energy, own / 16)))
+
+
+def _band_shares(samples: Array) -> Array:
+    """The shares of the energy in cells of 64 ms and 125 Hz."""
+    frames = np.lib.stride_tricks.sliding_window_view(samples, 512)[::128] * np.hanning(512)
+    energy = np.abs(np.fft.rfft(frames)[:, :256]) ** 2
+    return energy.reshape(len(frames), -1, 8).sum(axis=2) / (energy.sum() + 1e-12)
