@@ -48,7 +48,7 @@ def best_run(query: Array, reference: Array, mask: Array, open_rows: Array) -> R
         gain[~open_rows] = -1
         for slope in _SLOPES[np.digitize(_SLOPES, [0.7, 1.5]) == lag]:
             _best_along(gain.astype(np.float32, copy=False), slope, best)
-            total = best[0] * (1 if slope == 1 else 0.95)  # most copies keep their speed
+            total = best[0] if slope == 1 else 0.92 * best[0] - 0.5  # most copies keep their speed
             if total > (found.total if found else 0):
                 found = Run(int(best[1]), int(best[2]), best[3] + slope * best[1], slope, total)
     return found

@@ -6,8 +6,8 @@ is the best-sum span, which prefers to end at a cut that the reference does not 
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from reelmatch.arrays import Array
 from reelmatch.features.edges import edge_fields, flat, relief
@@ -165,13 +165,13 @@ def _own_cuts(placement: Placement, ours: _Side, theirs: _Side) -> Array:
     """
     if len(ours.times) < 2:
         return np.ones(2)
-    jumps = np.abs(np.diff(ours.levels(), axis=0)).mean(axis=1, dtype=np.float32)
-    usual = cv2.medianBlur(np.pad(jumps, 2, "reflect")[None], 5)[0, 2:-2]
-    levels = theirs.levels()
-    before, after = (
-        _around(placement, ours.times[:-1] - 0.04, theirs)[0],
-        _around(placement, ours.times[1:] + 0.04, theirs)[1],
-    )
-    shared = np.abs(levels[after] - levels[before]).mean(axis=1)
-    own = np.interp(jumps / (1.5 + usual + 0.6 * shared), [1, 2.5], [0, 1])
+    our_levels, their_levels = ours.levels(), theirs.levels()
+    jumps = np.abs(np.diff(our_levels, axis=0)).mean(axis=1)
+    # The second largest nearby, because a copy with dropped frames moves only in jumps.
+    usual = np.sort(sliding_window_view(np.pad(jumps, 6), 13), axis=1)[:, -2]
+    steps = np.abs(np.diff(their_levels, axis=0, prepend=their_levels[:1])).mean(axis=1)
+    steps *= np.clip((our_levels.std() + 1) / (their_levels.std() + 1), 1, 2)
+    sides = (_around(placement, ours.times[1:] + lag, theirs)[1] for lag in (-0.2, -0.1, 0, 0.1))
+    shared = np.max([steps[after] for after in sides], axis=0)
+    own = np.interp(jumps / (1.5 + np.maximum(usual, shared)), [1.15, 2.2], [0, 1])
     return np.concatenate([[1], own, [1]])

@@ -5,6 +5,7 @@ edited copies against other moments of the same videos. They depend on nothing b
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,14 +17,20 @@ THRESHOLD = 0.5
 _QUIET_QUERY, _QUIET_REFERENCE = 7.0, 4.0  # grey levels of change that noise and coding explain
 
 
-def verify(pairing: Pairing) -> float:
-    """From 0 to 1, with even odds at `THRESHOLD`."""
+@dataclass(frozen=True)
+class Verdict:
+    score: float  # from 0 to 1, with even odds at `THRESHOLD`
+    is_doubtful: bool  # whether a better line or warp might change the answer
+
+
+def verify(pairing: Pairing) -> Verdict:
     pictures, motion = measure(pairing)
     odds = _odds_of_still(pairing, pictures, motion)
     if motion:
         odds = max(odds, _odds_of_moving(pairing, pictures, motion))
     odds -= 6 * _shortfall(pictures.detail, 100) + 12 * _shortfall(pictures.likeness, 0.22)
-    return 1 / (1 + math.exp(-odds / 2.5))
+    score = 1 / (1 + math.exp(min(-odds / 2.5, 50)))
+    return Verdict(score, score < 0.8 and (score > 0.12 or pictures.likeness > 0.7))
 
 
 def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> float:
@@ -37,11 +44,12 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
     return (
         agreement
         - 1.5 * _z(pictures.likeness)  # the cleaner the copy, the less excuse for other motion
-        + 2.7 * math.log(seconds / 4)
+        + 1.5 * _shortfall(pictures.likeness, 0.7)
+        + 3.3 * math.log(seconds / 4)
         - 2.2 * _is_retimed(pairing)  # a free speed fits more by chance
         - 4 * float(np.interp(seamless_share(pairing), [0.4, 0.8], [0, 1]))
         - 4 * _loose_ends(pairing) * min(1, 4 / seconds)
-        - 5.0
+        - 5.45
     )
 
 

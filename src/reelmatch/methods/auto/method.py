@@ -19,10 +19,11 @@ from reelmatch.methods.auto.index import build_index
 from reelmatch.methods.auto.join import segments
 from reelmatch.methods.auto.pair import Copy
 from reelmatch.methods.auto.query import windows
+from reelmatch.methods.auto.rank import rank
 from reelmatch.methods.auto.reference import Reel
 from reelmatch.methods.auto.search import Search
 from reelmatch.methods.interface import Fingerprint, References
-from reelmatch.records import Match
+from reelmatch.records import Likeness, Match
 from reelmatch.video.decode import at_most, open_video
 
 
@@ -57,6 +58,9 @@ class Auto:
             if copy.score >= threshold
         ]
         return sorted(matches, key=lambda match: (match.query_start, -match.score, match.ref_id))
+
+    def rank(self, path: Path, references: References, top: int) -> list[Likeness]:
+        return rank(path, references, self.model, top)
 
     def sample(self, path: Path, count: int) -> Array:
         with open_video(path) as video:

@@ -18,7 +18,6 @@ from reelmatch.methods.auto.reference import Reel
 
 _MARGIN = 4.0  # seconds of the neighbouring chapters, so that no short copy falls between two
 _SHORTEST = 1.5  # seconds of a copy, unless it is nearly all of one video
-_DOUBTFUL = 0.12, 0.8  # scores that earn a second look
 _STEP = 1 / THUMBNAIL_RATE
 
 
@@ -26,6 +25,7 @@ _STEP = 1 / THUMBNAIL_RATE
 class Copy:
     placement: Placement
     score: float
+    is_doubtful: bool = False
 
     @property
     def weight(self) -> float:
@@ -70,14 +70,14 @@ def copies_under(
                 polished = refine_warp(query, reference, again)
         rows = open_rows & unclaimed(query, copies)
         copy = confirm(polished, query, reel, rows)
-        if copy and _DOUBTFUL[0] < copy.score < _DOUBTFUL[1]:
+        if copy and copy.is_doubtful:
             moved = refine_warp(query, reference, slide(query, reference, copy.placement))
             copy = max(copy, confirm(moved, query, reel, rows) or copy, key=lambda c: c.weight)
-        untried = untried & unclaimed(query, [Copy(rough, 0)])
-        if copy and copy.score >= threshold:
+        if copy and copy.score >= threshold and copy.placement.covers(query.times[untried]).any():
             copies.append(copy)
-            untried &= unclaimed(query, [copy])
+            untried = untried & ~copy.placement.covers(query.times)
         else:
+            untried = untried & ~rough.covers(query.times)
             misses += 1 if copies else 2
     return copies
 
@@ -110,7 +110,8 @@ def confirm(rough: Placement, query: Footage, reel: Reel, open_rows: Array) -> C
     pairing = fit_extent(query, replace(reference, content=content), rough, open_rows)
     if not pairing or pairing.placement.end - pairing.placement.start < _shortest(query, reel):
         return None
-    return Copy(pairing.placement, verify(pairing))
+    verdict = verify(pairing)
+    return Copy(pairing.placement, verdict.score, verdict.is_doubtful)
 
 
 def _seconds(query: Footage, rows: Array) -> float:

@@ -98,20 +98,25 @@ def _pose(linear: Array, ours: Array, theirs: Array, phase: float) -> Array:
     )
 
 
-def by_codes(views: list[View], references: References) -> list[Candidate]:
-    """Chapters with whole pictures like those of a view, best first."""
+def by_codes(
+    views: list[View], references: References, count: int = 4, radius: int = _CODE_RADIUS
+) -> list[Candidate]:
+    """Chapters with whole pictures like those of a view, best first.
+
+    Each picture votes for those of its `count` nearest keyframes that lie within `radius`.
+    """
     codes = np.concatenate([view.codes for view in views])
     owners = np.repeat(np.arange(len(views)), [len(view.codes) for view in views])
     best: dict[tuple[int, int, int], int] = {}
     for segment in references.segments():
         chapters = segment["key_chapters"]
-        distances, keyframes = nearest(codes, segment["key_blocks"], len(chapters), 4, _CODE_RADIUS)
-        for row, k in np.argwhere(distances < _CODE_RADIUS).tolist():
+        distances, keyframes = nearest(codes, segment["key_blocks"], len(chapters), count, radius)
+        for row, k in np.argwhere(distances < radius).tolist():
             key = int(chapters[keyframes[row, k]]), int(owners[row]), row
             best.setdefault(key, int(distances[row, k]))
     votes: dict[tuple[int, int], float] = {}
     for (chapter, view, _), distance in best.items():
-        votes[chapter, view] = votes.get((chapter, view), 0) + (1 - distance / _CODE_RADIUS) ** 2
+        votes[chapter, view] = votes.get((chapter, view), 0) + (1 - distance / radius) ** 2
     candidates = [
         Candidate(*divmod(chapter, CHAPTERS), total, views[view])
         for (chapter, view), total in votes.items()

@@ -32,6 +32,7 @@ class Search:
     def __init__(self, references: References, model: Arrays, threshold: float) -> None:
         self._references, self._model, self._threshold = references, model, threshold
         self._unreachable: set[int] = set()
+        self.votes: dict[int, float] = defaultdict(float)  # of landmarks, by video
         self.reel = lru_cache(16)(self._load)
 
     def through(self, windows: Iterable[Window]) -> dict[int, list[Copy]]:
@@ -41,6 +42,8 @@ class Search:
         for window in windows:
             latest = self._followed(window.footage, latest)
             proposed = by_landmarks(window.landmarks, self._references)
+            for video, votes in {c.video: c.votes for c in reversed(proposed)}.items():
+                self.votes[video] += votes
             self._try(window, proposed, LEAST_VOTES, _LANDMARK_PATIENCE, latest)
             proposed = by_codes(window.views, self._references)
             self._try(window, proposed, _LEAST_CODE_VOTES, _CODE_PATIENCE, latest)
