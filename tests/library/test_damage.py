@@ -93,6 +93,7 @@ def test_a_reader_with_an_old_view_spares_newer_segments(folder, films, upload):
         lambda data: data[: len(data) // 2],
         lambda data: b"Not a database" + data[14:],
         lambda data: data[:4096].ljust(len(data), b"\7"),
+        lambda data: data.replace(b"modified_ns", b"m0dified_ns"),
     ],
 )
 def test_a_damaged_catalogue_is_refused_and_left_alone(folder, films, spoil):
