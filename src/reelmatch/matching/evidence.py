@@ -1,7 +1,6 @@
 """Measuring how well two paired series of pictures agree, and in what."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -78,7 +77,9 @@ def seamless_share(pairing: Pairing) -> float:
             steps = np.sqrt(np.abs(values[..., 2:] - values[..., :-2])).mean(axis=(0, 1))
             prominence = steps[6:11].max() / (np.median(steps) + 0.2)
             texture = steps[:5].mean() / (max(steps[-5:].mean(), 0.8))  # outside against inside
-            unmarked.append(np.interp(prominence, [1.25, 1.6], [1, 0]) * np.interp(texture, [0.6, 0.8], [0, 1]))
+            unmarked.append(
+                np.interp(prominence, [1.25, 1.6], [1, 0]) * np.interp(texture, [0.6, 0.8], [0, 1])
+            )
             lengths.append(len(points))
     return float(np.average(unmarked, weights=lengths)) if lengths else 0.0
 
@@ -90,8 +91,12 @@ def _best_rival(x: Array, y: Array) -> float:
     power_x, power_y = np.square(x).sum(axis=1), np.square(y).sum(axis=1)
     best = 0.0
     for shift in range(3, count // 2 + 1):
-        later = np.trace(products, shift) / np.sqrt(power_x[:-shift].sum() * power_y[shift:].sum() + 1e-9)
-        earlier = np.trace(products, -shift) / np.sqrt(power_x[shift:].sum() * power_y[:-shift].sum() + 1e-9)
+        later = np.trace(products, shift) / np.sqrt(
+            power_x[:-shift].sum() * power_y[shift:].sum() + 1e-9
+        )
+        earlier = np.trace(products, -shift) / np.sqrt(
+            power_x[shift:].sum() * power_y[:-shift].sum() + 1e-9
+        )
         best = max(best, float(later), float(earlier))
     return best
 

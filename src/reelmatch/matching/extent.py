@@ -95,6 +95,7 @@ def fit_extent(
     shown = nearest_rows(ours.times, at).clip(first, stop - 1)
     paired = _one_to_one(placement, at, query.origins[rows[shown]], reference.origins[ref_rows])
     pictures = ours.pictures[shown[paired]], theirs.pictures[paired]
+    cuts = np.maximum(cuts, _breaks(ours))
     opening, closing = (float(cuts[max(0, end - 3) : end + 4].max()) for end in (first, stop))
     return Pairing(query, reference, placement, *pictures, overlay.mask, (opening, closing))
 
@@ -175,3 +176,10 @@ def _own_cuts(placement: Placement, ours: _Side, theirs: _Side) -> Array:
     shared = np.max([steps[after] for after in sides], axis=0)
     own = np.interp(jumps / (1.5 + np.maximum(usual, shared)), [1.15, 2.2], [0, 1])
     return np.concatenate([[1], own, [1]])
+
+
+def _breaks(ours: _Side) -> Array:
+    """For each boundary, from 0 to 1, how far the query's picture stops resembling the last."""
+    likeness = _dot(ours.fields[1:], ours.fields[:-1])
+    usual = max(0.3, float(np.median(likeness))) if len(likeness) else 1
+    return np.concatenate([[1], np.interp(likeness / usual, [0.25, 0.6], [1, 0]), [1]])

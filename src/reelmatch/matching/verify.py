@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reelmatch.matching import geometry
 from reelmatch.matching.evidence import Motion, Pictures, measure, seamless_share
 from reelmatch.matching.extent import Pairing
 
@@ -30,7 +31,7 @@ def verify(pairing: Pairing) -> Verdict:
         odds = max(odds, _odds_of_moving(pairing, pictures, motion))
     odds -= 6 * _shortfall(pictures.detail, 100) + 12 * _shortfall(pictures.likeness, 0.22)
     score = 1 / (1 + math.exp(min(-odds / 2.5, 50)))
-    return Verdict(score, score < 0.8 and (score > 0.12 or pictures.likeness > 0.7))
+    return Verdict(score, score < 0.8 and (score > 0.12 or pictures.likeness > 0.5))
 
 
 def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> float:
@@ -41,13 +42,15 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
     seconds = min(
         (placement.end - placement.start) * placement.speed**0.5, 0.6 * len(pairing.ours), 14
     )
+    # Two takes from one camera are seldom framed as an inset, but an edited copy often is.
+    is_inset = geometry.shared_regions(placement.warp)[0].area < 0.8
     return (
         agreement
         - 1.5 * _z(pictures.likeness)  # the cleaner the copy, the less excuse for other motion
         + 1.5 * _shortfall(pictures.likeness, 0.7)
         + 3.3 * math.log(seconds / 4)
         - 2.2 * _is_retimed(pairing)  # a free speed fits more by chance
-        - 4 * float(np.interp(seamless_share(pairing), [0.4, 0.8], [0, 1]))
+        + float(np.interp(seamless_share(pairing), [0.4, 0.8], [0.8 * is_inset, -4]))
         - 4 * _loose_ends(pairing) * min(1, 4 / seconds)
         - 5.45
     )

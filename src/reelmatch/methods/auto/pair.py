@@ -46,13 +46,30 @@ def unclaimed(query: Footage, copies: Sequence[Copy]) -> Array:
 
 
 def copies_under(
-    warp: Array, query: Footage, reel: Reel, chapter: int, open_rows: Array, threshold: float
+    warp: Array,
+    query: Footage,
+    reel: Reel,
+    chapter: int,
+    open_rows: Array,
+    threshold: float,
+    tried: list[Array],
 ) -> list[Copy]:
-    """Every segment, among the open rows of the query, that the warp lays on this chapter."""
+    """Every segment, among the open rows of the query, that the warp lays on this chapter.
+
+    Different first guesses often come to the same warp, so those `tried` before are passed over.
+    """
     shortest = _shortest(query, reel)
     if _seconds(query, open_rows) < shortest:
         return []
     if not geometry.is_plausible(warp, reel.aspect, query.aspect):
+        return []
+    earlier = list(tried)
+
+    def is_new(guess: Array) -> bool:
+        tried.append(guess)
+        return all(geometry.distance(guess, other) > 0.012 for other in earlier)
+
+    if not is_new(warp):
         return []
     reference = reel.footage(*chapter_span(chapter))
     copies: list[Copy] = []
@@ -62,6 +79,8 @@ def copies_under(
         if not (rough := _rough_placement(warp, query, reference, untried, shortest)):
             break
         polished = refine_warp(query, reference, rough)
+        if not copies and not is_new(polished.warp):
+            break
         # A warp that was far off may have chosen the wrong line, too.
         if geometry.distance(warp, polished.warp) > 0.02:
             again = _rough_placement(polished.warp, query, reference, untried, shortest)

@@ -21,7 +21,7 @@ from reelmatch.methods.auto.reference import Reel
 from reelmatch.methods.interface import References
 
 _LANDMARK_PATIENCE, _CODE_PATIENCE = 12, 2  # false candidates in a row
-_LEAST_CODE_VOTES, _LEAST_SUPPORT = 0.1, 6.0
+_LEAST_CODE_VOTES, _LEAST_SUPPORT = 0.1, 4.5
 _SKETCH_CODE_VOTES, _SKETCH_SUPPORT = 0.5, 8.0  # more, since checking these means decoding
 _SURE = 0.85  # a copy with this score leaves nothing to explain
 
@@ -32,6 +32,7 @@ class Search:
     def __init__(self, references: References, model: Arrays, threshold: float) -> None:
         self._references, self._model, self._threshold = references, model, threshold
         self._unreachable: set[int] = set()
+        self._tried: dict[tuple[int, int], list[Array]] = defaultdict(list)  # in this window
         self.votes: dict[int, float] = defaultdict(float)  # of landmarks, by video
         self.reel = lru_cache(16)(self._load)
 
@@ -40,6 +41,7 @@ class Search:
         copies: dict[int, list[Copy]] = defaultdict(list)
         latest: dict[int, list[Copy]] = {}
         for window in windows:
+            self._tried.clear()
             latest = self._followed(window.footage, latest)
             proposed = by_landmarks(window.landmarks, self._references)
             for video, votes in {c.video: c.votes for c in reversed(proposed)}.items():
@@ -87,10 +89,13 @@ class Search:
         open_rows = unclaimed(query, [copy for copy in known if copy.score >= _SURE])
         if not open_rows.any() or candidate.video in self._unreachable:
             return
+        tried = self._tried[candidate.video, candidate.chapter]
         for warp, is_rival in self._warps(window, candidate, open_rows):
             rows = open_rows if is_rival else open_rows & unclaimed(query, known)
             reel = self.reel(candidate.video)
-            known += copies_under(warp, query, reel, candidate.chapter, rows, self._threshold)
+            known += copies_under(
+                warp, query, reel, candidate.chapter, rows, self._threshold, tried
+            )
 
     def _warps(
         self, window: Window, candidate: Candidate, open_rows: Array
