@@ -164,7 +164,7 @@ def shots(path: str | os.PathLike[str]) -> list[Shot]:
 def read_shots(video: Video) -> Iterator[ShotStills]:
     return split(
         still(Keyframe(frame.time, number, frame.intra), frame.grey((SIDE, SIDE)))
-        for number, frame in enumerate(video.frames())
+        for number, frame in enumerate(video.frames(rough=True))
     )
 
 

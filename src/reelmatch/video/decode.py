@@ -67,9 +67,14 @@ class Video:
         self._origin = self._end = 0.0
         self._jumped = False
 
-    def frames(self, *, hurry: bool = False, only: Sparse | None = None) -> Iterator[Frame]:
-        """Every picture or, in a `hurry`, only those that others depend on, roughly decoded."""
-        self._configure(hurry)
+    def frames(
+        self, *, rough: bool = False, hurry: bool = False, only: Sparse | None = None
+    ) -> Iterator[Frame]:
+        """Every picture. Large `rough` ones are not deblocked, which does not show once shrunk.
+
+        In a `hurry` they are rough too, and only those that others depend on are decoded.
+        """
+        self._configure(rough or hurry, hurry)
         latest, step, packets = -math.inf, self._clock.step, self._packets()
         for packet in chain(packets if only is None else self._thinned(packets, only), [None]):
             for frame in self._decode(packet):
@@ -100,9 +105,9 @@ class Video:
             partial=self._damaged,
         )
 
-    def _configure(self, hurry: bool) -> None:
+    def _configure(self, rough: bool, hurry: bool) -> None:
         options = {"max_pixels": str(MAX_PIXELS)}
-        if hurry and self.is_large:  # blocks this small do not show in the pictures we keep
+        if rough and self.is_large:
             options["skip_loop_filter"] = "all"
         if hurry and self.frame_rate >= 20:
             self._codec.skip_frame = "NONREF"

@@ -57,10 +57,15 @@ def display_of(frame: av.VideoFrame, pixel_aspect: float) -> Display:
 def shrink(picture: Array, size: tuple[int, int]) -> Array:
     """Resize to (width, height) without aliasing.
 
-    OpenCV averages areas quickly only when halving, so sample a grid 2 or 4 times as fine first.
+    OpenCV averages areas quickly only when halving. So halve while that is possible, and for the
+    rest sample a grid 2 or 4 times as fine as wanted and halve that.
     """
-    ratio = max(picture.shape[1] / size[0], picture.shape[0] / size[1])
-    factor = 4 if ratio > 3.5 else 2 if ratio > 1.2 else 1
+    height, width = picture.shape[:2]
+    while width >= 2 * size[0] and height >= 2 * size[1] and not (width % 2 or height % 2):
+        width, height = width // 2, height // 2
+        picture = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+    ratio = max(width / size[0], height / size[1])
+    factor = 4 if ratio > 3.5 else 2 if ratio > 1.4 else 1
     picture = cv2.resize(picture, (size[0] * factor, size[1] * factor))
     while factor > 1:
         factor //= 2
