@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from reelmatch.cli import add, clean, compare, demo, dupes, evaluate, find, manage, similar, train
+from reelmatch.cli import (
+    add,
+    clean,
+    compare,
+    demo,
+    dupes,
+    evaluate,
+    find,
+    manage,
+    serve,
+    similar,
+    train,
+)
 from reelmatch.cli.console import say
 from reelmatch.errors import ReelmatchError
 
@@ -27,6 +39,7 @@ app.command()(add.add)
 app.command()(find.find)
 app.command()(compare.compare)
 app.command()(similar.similar)
+app.command()(serve.serve)
 app.command("list")(manage.list_videos)
 app.command()(manage.remove)
 app.command()(manage.check)

@@ -14,6 +14,7 @@ import reelmatch
 from reelmatch.cli.console import reporting, say
 from reelmatch.cli.options import Format, FormatOption, LibraryOption
 from reelmatch.cli.output import MATCH_COLUMNS, Row, aligned, emit
+from reelmatch.cli.report import Report, ReportOption
 from reelmatch.collection.records import Dupes, Group, Member, Pair, Relation, Tally
 from reelmatch.errors import ReelmatchError
 from reelmatch.words import counted, file_size, timecode
@@ -60,14 +61,21 @@ def dupes(
     fail_on_match: Annotated[
         bool, typer.Option("--fail-on-match", help=f"Exit with {_FOUND} if any pair is found.")
     ] = False,
+    page: ReportOption = None,
     library: LibraryOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Find the videos that repeat or contain each other."""
     ours, theirs = two_sets(paths, listed, against, against_listed)
     with reporting() as reporter, reelmatch.Library(library) as opened:
+        report = Report(page, reporter)
         found = opened.dupes(
-            ours, against=theirs, thorough=thorough, keep=keep or (), listener=reporter.listener
+            ours, against=theirs, thorough=thorough, keep=keep or (), listener=report.listener
+        )
+        report.write(
+            [match for pair in found.pairs for match in pair.matches],
+            {"command": "dupes", "thorough": thorough, "against a second set": bool(theirs)},
+            relations={(pair.query_id, pair.ref_id): pair.relation for pair in found.pairs},
         )
         reporter.clear()
         rows = [row for group in found.groups for row in _rows(group)]

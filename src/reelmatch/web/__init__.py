@@ -1,0 +1,1 @@
+"""The review page, the HTTP API, and pages of evidence."""
