@@ -14,6 +14,7 @@ from reelmatch.arrays import Array
 from reelmatch.features.edges import edge_fields, flat, relief
 
 _SLOPES = 2 ** (np.arange(-12, 13) / 12)  # from 0.5 to 2
+_FEWEST_FOR_SPEED = 8  # pictures; with fewer, any speed fits
 QUIET = 0.25  # mean squared change of relief, in grey levels, that noise alone may cause
 
 
@@ -47,6 +48,8 @@ def best_run(query: Array, reference: Array, mask: Array, open_rows: Array) -> R
         gain = gains + moves @ _unit(change).T - 0.25 * power / (power + QUIET) * (len(query) > 2)
         gain[~open_rows] = -1
         for slope in _SLOPES[np.digitize(_SLOPES, [0.7, 1.5]) == lag]:
+            if slope != 1 and min(len(query), len(reference)) < _FEWEST_FOR_SPEED:
+                continue
             _best_along(gain.astype(np.float32, copy=False), slope, best)
             total = best[0] if slope == 1 else 0.92 * best[0] - 0.5  # most copies keep their speed
             if total > (found.total if found else 0):

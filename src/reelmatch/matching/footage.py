@@ -90,7 +90,7 @@ class Overlay:
     def __init__(self, query: Footage, reference: Footage, warp: Array, coarse: bool) -> None:
         self._query, self._reference, self._warp, self._coarse = query, reference, warp, coarse
         height, width = reference.pictures[0].shape
-        self._size = width, height
+        self._size = (width // 2, height // 2) if coarse else (width, height)
         centres = geometry.pixel_centres(width, height)
         seen = _inside(geometry.apply(warp, centres), query.content)
         seen &= _inside(centres, reference.content)
@@ -103,12 +103,10 @@ class Overlay:
             self._query.origins[rows], return_index=True, return_inverse=True
         )
         pictures = [self._query.pictures[row] for row in rows[firsts]]
-        return self._scaled(geometry.warp_pictures(pictures, self._warp, self._size)[back])
+        return geometry.warp_pictures(pictures, self._warp, self._size)[back]
 
     def reference_pictures(self, rows: Array) -> Array:
-        return self._scaled(np.array([self._reference.pictures[row] for row in rows]))
-
-    def _scaled(self, pictures: Array) -> Array:
+        pictures = np.array([self._reference.pictures[row] for row in rows])
         return geometry.halved(pictures) if self._coarse else pictures
 
 

@@ -167,5 +167,7 @@ def refine_line(
     fit -= 1e-3 * (np.abs(early) + np.abs(late))
     fit[np.abs(speeds - 1) < 1e-9] += 0.03 * max(0, fit.max()) + 0.003
     fit[(speeds < 0.47) | (speeds > 2.1)] = -np.inf
+    if span < 1.5 and abs(placement.speed - 1) < 1e-6:  # too short to tell a speed from
+        fit[np.abs(speeds - 1) > 1e-9] = -np.inf
     best = int(fit.argmax())
     return placement.retimed(float(early[best]), float(late[best]))

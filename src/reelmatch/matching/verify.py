@@ -14,8 +14,9 @@ from reelmatch.matching.evidence import Motion, Pictures, measure, seamless_shar
 from reelmatch.matching.extent import Pairing
 
 THRESHOLD = 0.5
+BRIEF_SECONDS = 1.8  # a video shorter than this is too short to judge by its motion
 
-_QUIET_QUERY, _QUIET_REFERENCE = 7.0, 4.0  # grey levels of change that noise and coding explain
+_QUIET_QUERY, _QUIET_REFERENCE = 7.0, 4.5  # grey levels of change that noise and coding explain
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,20 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
 
 
 def _odds_of_still(pairing: Pairing, pictures: Pictures, motion: Motion | None) -> float:
-    """Where nothing moves, the picture alone must decide, and it must be a whole shot."""
-    if motion and (motion.largest[0] > _QUIET_QUERY or motion.largest[1] > _QUIET_REFERENCE):
-        return -math.inf
-    # A lone picture may fall between two thumbnails, and the user asks only where it is from.
-    needed = 0.5 if len(pairing.query.times) == 1 else 0.75 if motion else 0.85
+    """Where nothing moves, or there is no time to, the picture decides. It must be a whole shot."""
+    query, reference, placement = pairing.query, pairing.reference, pairing.placement
+    whole = min(query.end, reference.end)
+    is_brief = whole < BRIEF_SECONDS and placement.end - placement.start > 0.7 * whole
+    if len(query.times) == 1:  # it may fall between two thumbnails, and only asks for its source
+        needed = 0.5
+    elif is_brief and motion:
+        to_follow = np.interp(max(motion.largest), [8, 25], [-0.2, 0.75])
+        needed = 0.72 + max(0.0, to_follow - max(motion.change, motion.followed))
+    elif motion:
+        is_quiet = motion.largest[0] < _QUIET_QUERY and motion.largest[1] < _QUIET_REFERENCE
+        needed = 0.75 if is_quiet else math.inf
+    else:
+        needed = 0.78
     odds = 10 * (pictures.likeness - needed) - 8 * _shortfall(pictures.detail, 250)
     return odds - 8 * _loose_ends(pairing) - 3 * _is_retimed(pairing)
 

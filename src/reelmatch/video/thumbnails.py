@@ -12,8 +12,8 @@ from reelmatch.arrays import Array
 GROUP = 100  # pictures from one entry point to the next
 
 # Every picture gets nearly the same bits, so that quiet scenes keep the small changes that tell one
-# moment from another. Nothing is tuned for the eye.
-_RATE_CONTROL = "crf=30:qcomp=0.3:qpmin=10:mbtree=0:bframes=0:ipratio=1"
+# moment from another. Entry points get more, or their sharpening would look like motion.
+_RATE_CONTROL = "crf=31:qcomp=0.3:qpmin=10:mbtree=0:bframes=0:ipratio=5"
 _X264 = {
     "preset": "faster",
     "tune": "psnr",

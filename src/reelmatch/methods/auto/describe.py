@@ -24,7 +24,8 @@ THUMBNAIL_AREA = 64 * 36
 KEYFRAME_AREA = 224 * 126
 CHAPTER_SECONDS = 60  # long videos are proposed and compared a chapter at a time
 
-TOO_BLANK = "too blank to judge: it can match nothing"
+FEWEST_LANDMARKS = 4  # in a whole video
+TOO_BLANK = "too blank to judge: there is too little in it to match"
 
 _LANDMARKS, _SKETCH_LANDMARKS = 52, 80  # a keyframe
 _KEYFRAME_SECONDS = 1.2
@@ -75,7 +76,7 @@ def sketch(path: Path, model: Arrays) -> Fingerprint:
 
 
 def _fingerprint(video: Video, arrays: Arrays, sketch: bool) -> Fingerprint:
-    if not len(arrays["key_times"]):
+    if len(arrays["codes"]) < FEWEST_LANDMARKS:
         activity.warn(video.path, TOO_BLANK)
     return Fingerprint(video.info, arrays, sketch)
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reelmatch import activity
 from reelmatch.arrays import Array, Arrays
 from reelmatch.features.codes import CODE_SIDE, frame_codes_both_ways
 from reelmatch.features.landmarks import Landmarks, describe_landmarks, joined, unfold, with_mirrors
 from reelmatch.features.views import content_box, cut_out, inset_boxes, is_blank
 from reelmatch.matching.footage import Footage, footage_of
+from reelmatch.methods.auto.describe import FEWEST_LANDMARKS, TOO_BLANK
 from reelmatch.records import Region
 from reelmatch.video.decode import Video, at_most
 from reelmatch.video.frame import Frame
@@ -50,13 +52,14 @@ class _Sample:
 def windows(video: Video, model: Arrays) -> Iterator[Window]:
     """Windows that show anything. Blank ones are left out."""
     samples: list[_Sample] = []
-    start, slot, aspect = 0.0, -1, 1.0
+    start, slot, aspect, seen = 0.0, -1, 1.0, 0
     for frame in at_most(_RATE, video.frames(hurry=video.is_large)):
         aspect = frame.display.width / frame.display.height
         is_key, slot = int(frame.time * _KEYFRAME_RATE) > slot, int(frame.time * _KEYFRAME_RATE)
         samples.append(
             _sample(frame, _STRETCHES[slot % len(_STRETCHES)] if is_key else None, model)
         )
+        seen += len(samples[-1].landmarks or ())
         if frame.time > start + _WINDOW + _TAIL:
             end = max(start + _WINDOW, samples[0].time + _WINDOW)
             yield from _window(
@@ -68,6 +71,8 @@ def windows(video: Video, model: Arrays) -> Iterator[Window]:
         last = [_sample(frame, stretch, model, 2 * _LANDMARKS) for stretch in set(_STRETCHES)]
         more = [sample.landmarks for sample in last if sample.landmarks is not None]
         samples[-1] = replace(samples[-1], landmarks=joined(more) if more else None)
+    if seen < FEWEST_LANDMARKS:
+        activity.warn(video.path, TOO_BLANK)
     yield from _window(samples, start, video.info.seconds, aspect, video, model)
 
 

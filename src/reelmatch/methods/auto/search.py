@@ -20,7 +20,7 @@ from reelmatch.methods.auto.query import Window
 from reelmatch.methods.auto.reference import Reel
 from reelmatch.methods.interface import References
 
-_LANDMARK_PATIENCE, _CODE_PATIENCE = 12, 2  # false candidates in a row
+_LANDMARK_PATIENCE, _CODE_PATIENCE = 7, 2  # false candidates in a row
 _LEAST_CODE_VOTES, _LEAST_SUPPORT = 0.1, 4.5
 _SKETCH_CODE_VOTES, _SKETCH_SUPPORT = 0.5, 8.0  # more, since checking these means decoding
 _SURE = 0.85  # a copy with this score leaves nothing to explain
@@ -109,7 +109,9 @@ class Search:
             if not reel.is_deep(*span) and candidate.votes < _SKETCH_CODE_VOTES:
                 return []
             return [(geometry.between(reel.content(*span), view.region, view.mirrored), True)]
-        landmarks = window.landmarks[open_rows[window.footage.nearest(window.landmarks.times)]]
+        landmarks = window.landmarks
+        if not open_rows.all():
+            landmarks = landmarks[open_rows[window.footage.nearest(landmarks.times)]]
         if not reel.is_deep(*span):
             if not register(landmarks, reel.landmarks(*span), 1, _SKETCH_SUPPORT):
                 return []
