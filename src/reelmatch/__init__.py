@@ -30,11 +30,18 @@ from reelmatch.records import (
 
 if TYPE_CHECKING:
     from reelmatch.collection.library import Library, dupes
+    from reelmatch.features.shots import Keyframe, Shot
     from reelmatch.library.compare import compare
     from reelmatch.library.training import train
+    from reelmatch.methods.binary import BinaryMethod
+    from reelmatch.methods.fisher import shots
 
 # Imported on first use, so that `reelmatch --help` does not wait for NumPy.
 _HOMES = {
+    "BinaryMethod": "reelmatch.methods.binary",
+    "Keyframe": "reelmatch.features.shots",
+    "Shot": "reelmatch.features.shots",
+    "shots": "reelmatch.methods.fisher",
     "Library": "reelmatch.collection.library",
     "compare": "reelmatch.library.compare",
     "dupes": "reelmatch.collection.library",
@@ -43,8 +50,10 @@ _HOMES = {
 
 __all__ = [
     "AddReport",
+    "BinaryMethod",
     "Dupes",
     "Group",
+    "Keyframe",
     "Library",
     "LibraryError",
     "Likeness",
@@ -61,12 +70,14 @@ __all__ = [
     "Region",
     "Relation",
     "Removal",
+    "Shot",
     "Tally",
     "UnreadableVideo",
     "Verdict",
     "VideoInfo",
     "compare",
     "dupes",
+    "shots",
     "train",
 ]
 

@@ -40,3 +40,15 @@ class Listener:
 
     on_progress: Callable[[Progress], None] = lambda progress: None
     on_problem: Callable[[Problem], None] = _log
+
+
+def once(listener: Listener | None) -> Listener:
+    """For work that reads a file at several stages: each of its problems is told once."""
+    caller, told = listener or Listener(), set[Problem]()
+
+    def on_problem(problem: Problem) -> None:
+        if problem not in told:
+            told.add(problem)
+            caller.on_problem(problem)
+
+    return Listener(caller.on_progress, on_problem)

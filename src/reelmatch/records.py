@@ -1,6 +1,6 @@
 """The frozen records that cross the public API. Times are seconds from a video's first picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,22 @@ class Match:
     rotation: float = 0.0
     query_region: Region = WHOLE
     ref_region: Region = WHOLE
+
+    def turned(self) -> "Match":
+        """The same match, with the reference as the query."""
+        return replace(
+            self,
+            query_id=self.ref_id,
+            ref_id=self.query_id,
+            query_start=self.ref_start,
+            query_end=self.ref_end,
+            ref_start=self.query_start,
+            ref_end=self.query_end,
+            speed=round(1 / self.speed, 3),
+            rotation=self.rotation if self.mirrored else 0.0 - self.rotation,
+            query_region=self.ref_region,
+            ref_region=self.query_region,
+        )
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def guarded(cell: object) -> object:
+    """With an apostrophe before text that a spreadsheet would run as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
 def edits(match: Match) -> list[str]:
     """How the query differs from the reference, such as ["mirrored", "1.25x", "cropped"]."""
     turn = round(match.rotation)

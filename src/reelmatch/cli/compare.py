@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import reelmatch
-from reelmatch.cli.console import reporting
+from reelmatch.cli.console import reporting, require_any
 from reelmatch.cli.options import FinderOption, Format, FormatOption, MinScoreOption
 from reelmatch.cli.output import emit_matches
 from reelmatch.cli.report import Report, ReportOption, search_settings
@@ -22,6 +22,8 @@ def compare(
     library: Annotated[Path | None, typer.Option(hidden=True)] = None,  # accepted everywhere
 ) -> None:
     """Say what two videos share, with no library."""
+    require_any([query])
+    require_any([reference])
     with reporting() as reporter:
         report = Report(page, reporter)
         matches = reelmatch.compare(
@@ -29,4 +31,4 @@ def compare(
         )
         report.write(matches, search_settings("compare", method, min_score))
         reporter.clear()
-        emit_matches(form, matches)
+        emit_matches(form, matches, reporter.skipped)

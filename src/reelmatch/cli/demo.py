@@ -11,7 +11,7 @@ from reelmatch.cli.output import emit_matches
 
 
 def demo(form: FormatOption = Format.TABLE) -> None:
-    """Generate three films and an edited upload, and trace the upload to its sources."""
+    """Trace a generated upload to its generated sources."""
     from reelmatch.demo import write_demo
 
     with reporting() as reporter, TemporaryDirectory() as folder:

@@ -15,7 +15,7 @@ import typer
 from reelmatch.cli.console import printable, say
 from reelmatch.cli.options import Format
 from reelmatch.records import Match
-from reelmatch.words import describe
+from reelmatch.words import describe, guarded
 
 Row = Mapping[str, Any]
 
@@ -66,7 +66,4 @@ def _cell(value: object) -> object:
         return round(value, 6)
     if isinstance(value, str) and sys.stdout.isatty():
         value = printable(value)
-    # A spreadsheet would run a name that looks like a formula.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+    return guarded(value)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import reelmatch
-from reelmatch.cli.console import reporting
+from reelmatch.cli.console import reporting, require_any
 from reelmatch.cli.options import Format, FormatOption, LibraryOption, PathsArgument
 from reelmatch.cli.output import MATCH_COLUMNS, emit
 
@@ -25,6 +25,7 @@ def similar(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Rank the library's videos by likeness to each video."""
+    require_any(paths)
     with reporting() as reporter, reelmatch.Library(library, create=False) as opened:
         found = opened.similar(
             paths, method=method, ranking=ranking, top=top, listener=reporter.listener

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import reelmatch
-from reelmatch.cli.console import reporting, say
+from reelmatch.cli.console import reporting, require_any, say
 from reelmatch.cli.options import PathsArgument
 
 
@@ -21,6 +21,7 @@ def train(
     ] = None,
 ) -> None:
     """Fit a method's model on your own footage, for add --model."""
+    require_any(paths)
     with reporting() as reporter:
         reelmatch.train(
             paths, out, method=method, components=components, listener=reporter.listener

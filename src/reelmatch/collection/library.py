@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reelmatch.activity import Listener
+from reelmatch.activity import Listener, once
 from reelmatch.collection import inventory, quarantine, report
 from reelmatch.collection.inventory import Item
 from reelmatch.collection.keepers import Judge
@@ -54,7 +54,7 @@ class Library(library.Library):
         With `against`, the two sets are compared only with each other. Files in `keep` are the
         keepers of their groups. Verdicts rest on the copies' first seconds; `plan` plays them all.
         """
-        listener, chosen = _once(listener), _kept(keep)
+        listener, chosen = once(listener), _kept(keep)
         survey = self._survey(paths, against, thorough, listener)
         judge = Judge(self._notes, survey.two_sets, chosen, False, listener)
         members = judge.members(survey.paired, survey.links)
@@ -78,7 +78,7 @@ class Library(library.Library):
         listener: Listener | None = None,
     ) -> Plan:
         """What `clean` may move, and what is left for review. No file is touched."""
-        listener, chosen = _once(listener), _kept(keep)
+        listener, chosen = once(listener), _kept(keep)
         survey = self._survey(paths, against, thorough, listener)
         whole = {
             c for link in survey.links if link.is_duplicate for c in (link.query, link.reference)
@@ -104,7 +104,7 @@ class Library(library.Library):
         """A plan for files that a person has compared with `keeper` and wants gone, whatever they
         have that it lacks. Each must still share footage with it; any other is reported and stays.
         """
-        listener, [kept] = _once(listener), _kept(keeper)
+        listener, [kept] = once(listener), _kept(keeper)
         survey = self._survey(paths, [kept], False, listener)
         items = inventory.with_digests(self._notes, survey.paired, listener)
         digests = {item.path: item.digest for item in items}
@@ -183,15 +183,3 @@ def _folders(paths: Paths) -> Sequence[Path]:
         if not path.is_dir():
             raise ReelmatchError(f"{path}: no such folder")
     return folders
-
-
-def _once(listener: Listener | None) -> Listener:
-    """A file is read at several stages, but each of its problems is told once."""
-    caller, told = listener or Listener(), set[Problem]()
-
-    def on_problem(problem: Problem) -> None:
-        if problem not in told:
-            told.add(problem)
-            caller.on_problem(problem)
-
-    return Listener(caller.on_progress, on_problem)

@@ -1,7 +1,7 @@
 """From the segments that two videos share to how the videos are related."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -62,7 +62,7 @@ class Link:
 
     def turned(self) -> "Link":
         """The same link, seen from the reference."""
-        matches = sorted(map(_turned, self.matches), key=lambda match: match.query_start)
+        matches = sorted(map(Match.turned, self.matches), key=lambda match: match.query_start)
         return Link(
             tuple(matches), self.ref_share, self.query_share, self.ref_whole, self.query_whole
         )
@@ -117,19 +117,3 @@ def _slack(seconds: float) -> float:
 
 def _share(part: float, seconds: float) -> float:
     return round(part / seconds, 3) if seconds else 1.0
-
-
-def _turned(m: Match) -> Match:
-    return replace(
-        m,
-        query_id=m.ref_id,
-        ref_id=m.query_id,
-        query_start=m.ref_start,
-        query_end=m.ref_end,
-        ref_start=m.query_start,
-        ref_end=m.query_end,
-        speed=round(1 / m.speed, 3),
-        rotation=m.rotation if m.mirrored else 0.0 - m.rotation,
-        query_region=m.ref_region,
-        ref_region=m.query_region,
-    )

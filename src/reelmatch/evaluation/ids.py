@@ -1,26 +1,20 @@
 """Telling which video an id means, when one table has paths and another has stems."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 from reelmatch.video.files import VIDEO_SUFFIXES
+from reelmatch.words import guarded
 
 PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"])
 
 _SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
-_GUARDED = re.compile(r"'\s*[=+\-@]")
-
-
-def guarded(cell: object) -> object:
-    """With an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _GUARDED.match(f"'{cell}") else cell
 
 
 def unguarded(cell: str) -> str:
     cell = cell.strip()
-    return cell[1:].strip() if cell[:1] == "'" and _GUARDED.match(cell) else cell
+    return cell[1:].strip() if cell[:1] == "'" and guarded(cell[1:]) == cell else cell
 
 
 def _parts(name: str) -> tuple[str, str, str]:

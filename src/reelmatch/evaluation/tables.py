@@ -16,7 +16,7 @@ import numpy as np
 
 from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
-from reelmatch.evaluation.ids import guarded
+from reelmatch.words import guarded
 
 _DELIMITERS = ",;\t"
 _TITLE_LINES = 200  # how far down a header is looked for
