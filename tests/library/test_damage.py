@@ -82,7 +82,7 @@ def test_a_reader_with_an_old_view_spares_newer_segments(folder, films, upload):
         library.remove([films / "0.mp4", films / "2.mp4"])
         library.add(upload)
     written = segments(folder)
-    assert reader.segments()
+    assert reader.segments
     assert written.items() <= segments(folder).items()
 
 

@@ -3,14 +3,12 @@
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
 
-from reelmatch.arrays import Arrays
 from reelmatch.collection.relations import blank_seconds
 from reelmatch.library.catalogue import Catalogue
 from reelmatch.library.index import Index
@@ -24,18 +22,6 @@ _SOURCES = 2  # further leads, to the videos likeliest to be what all the others
 Result = dict[str, Any]  # what one query shares with one reference; empty if nothing
 
 
-@dataclass(frozen=True)
-class _Alone(Shelf):
-    index: str = ""
-
-    def segments(self) -> Sequence[Arrays]:
-        return self._own_segments
-
-    @cached_property
-    def _own_segments(self) -> list[Arrays]:
-        return Index(self._catalogue, self.method, self.index).covering(self.videos)
-
-
 @contextmanager
 def indexed(catalogue: Catalogue, shelf: Shelf) -> Iterator[Shelf]:
     """The shelf with an index of its own, so that no video from elsewhere crowds its lists."""
@@ -45,7 +31,7 @@ def indexed(catalogue: Catalogue, shelf: Shelf) -> Iterator[Shelf]:
     try:
         name = f"cache/{folder.name}"
         Index(catalogue, shelf.method, name).covering(shelf.videos)
-        yield _Alone(shelf.folder, shelf.method, shelf.cached, name)
+        yield replace(shelf, index=name)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -179,7 +179,7 @@ class Search:
 
     def _shelf(self, contents: set[str]) -> Shelf:
         cached = {number: [path] for path, number in self._numbers(contents).items()}
-        return Shelf(self._notes.catalogue.folder, self._method, cached)
+        return Shelf(self._notes.catalogue.folder, self._method, cached, index=None)
 
     def _seconds(self, contents: set[str]) -> float:
         return sum(self._infos[content].seconds for content in contents)

@@ -52,8 +52,9 @@ class ConditionalEntropy:
         """Scores are histogram intersections, from 0 to 1."""
         query = self.fingerprint(path).arrays
         videos = np.array(sorted(references.videos), np.int64)
-        scores = np.zeros(len(videos))
-        for segment in references.segments():
+
+        def intersections(segment: Arrays) -> Array:
+            scores = np.zeros(len(videos))
             starts = np.searchsorted(segment["shingles"], query["shingles"], "left")
             stops = np.searchsorted(segment["shingles"], query["shingles"], "right")
             for start, stop, share in zip(starts, stops, query["shares"], strict=True):
@@ -61,7 +62,10 @@ class ConditionalEntropy:
                 live = np.isin(holders, videos)
                 shared = np.minimum(segment["shares"][start:stop][live], share)
                 scores[np.searchsorted(videos, holders[live])] += shared
-        return most_alike(path, references, videos, scores, top)
+            return scores
+
+        totals = sum(references.each_segment(intersections), np.zeros(len(videos)))
+        return most_alike(path, references, videos, totals, top)
 
     def sample(self, path: Path, count: int) -> Array:
         comparisons = _comparisons(_block_means(path, rate=1, side=3)[1])
@@ -103,9 +107,12 @@ class CanonicalCorrelation:
     def rank(self, path: Path, references: References, top: int) -> list[Likeness]:
         """Scores are mean canonical correlations, from 0 to 1."""
         query = self.fingerprint(path).arrays["course"]
-        segments = [self.index([]), *references.segments()]
-        videos = np.concatenate([segment["videos"] for segment in segments])
-        scores = np.concatenate([correlations(query, segment["courses"]) for segment in segments])
+
+        def scored(segment: Arrays) -> tuple[Array, Array]:
+            return segment["videos"], correlations(query, segment["courses"])
+
+        found = [scored(self.index([])), *references.each_segment(scored)]
+        videos, scores = map(np.concatenate, zip(*found, strict=True))
         live = np.isin(videos, list(references.videos))
         return most_alike(path, references, videos[live], scores[live], top)
 

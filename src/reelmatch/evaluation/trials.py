@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -131,8 +131,8 @@ class _Others:
     def fingerprint(self, video: int) -> Fingerprint:
         return self.shelf.fingerprint(video)
 
-    def segments(self) -> Sequence[Arrays]:
-        return self.shelf.segments()
+    def each_segment(self, function: Callable[[Arrays], Any]) -> list[Any]:
+        return self.shelf.each_segment(function)
 
 
 def _answer(

@@ -84,15 +84,17 @@ class Fisher:
 
     def scores(self, query: Array, references: References) -> tuple[Array, Array]:
         """The references' numbers, and their votes or log-likelihoods per code of the query."""
-        if not len(query) or not (segments := references.segments()):
-            return np.zeros(0, np.int64), np.zeros(0)
         distances, live = code_distances(len(self.model["flips"])), list(references.videos)
-        videos, parts = [], []
-        for segment in segments:
+
+        def compared(segment: Arrays) -> tuple[Array, ranking.Comparison]:
             spans = np.column_stack([segment["starts"][:-1], segment["starts"][1:]])
             wanted = np.isin(segment["videos"], live) & (spans[:, 1] > spans[:, 0])
-            videos.append(segment["videos"][wanted])
-            parts.append(ranking.compare(query, segment["codes"], spans[wanted], distances))
+            part = ranking.compare(query, segment["codes"], spans[wanted], distances)
+            return segment["videos"][wanted], part
+
+        if not len(query) or not (found := references.each_segment(compared)):
+            return np.zeros(0, np.int64), np.zeros(0)
+        videos, parts = zip(*found, strict=True)
         if self.ranking == "hmm":
             totals = np.concatenate([part.likelihood for part in parts])
         else:

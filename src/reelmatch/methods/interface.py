@@ -1,12 +1,14 @@
 """What a method offers the library, and what it may ask of the references."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, Self, runtime_checkable
+from typing import Protocol, Self, TypeVar, runtime_checkable
 
 from reelmatch.arrays import Array, Arrays
 from reelmatch.records import Likeness, Match, VideoInfo
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ class References(Protocol):
 
     def fingerprint(self, video: int) -> Fingerprint: ...
 
-    def segments(self) -> Sequence[Arrays]:
-        """Results of `Method.index` that hold each video once.
+    def each_segment(self, function: Callable[[Arrays], T]) -> list[T]:
+        """Apply a function to results of `Method.index` that hold each video once.
 
-        They are read-only, and may also hold videos that are no longer in `videos`.
+        They are read-only, and may also hold videos that are no longer in `videos`. They may lie
+        on other machines, so the function and its result are pickled and should be small.
         """
 
 
@@ -85,10 +88,10 @@ class InMemory:
     def fingerprint(self, video: int) -> Fingerprint:
         return self.fingerprints[video]
 
-    def segments(self) -> Sequence[Arrays]:
+    def each_segment(self, function: Callable[[Arrays], T]) -> list[T]:
         if not self._segments:
             self._segments.append(self.method.index(enumerate(self.fingerprints)))
-        return self._segments
+        return [*map(function, self._segments)]
 
 
 @runtime_checkable

@@ -1,6 +1,7 @@
 """Proposing the chapters of references that a window of the query may copy."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     The video numbered `but` is left out.
     """
     words, ignored = probes(landmarks.words), range(but * CHAPTERS, (but + 1) * CHAPTERS)
-    found = [_hits(landmarks.codes, words, segment, ignored) for segment in references.segments()]
+    found = references.each_segment(partial(_hits, landmarks.codes, words, ignored))
     if not sum(len(hits[0]) for hits in found):
         return []
     rows, distances, chapters, shapes, aspects = map(np.concatenate, zip(*found, strict=True))
@@ -68,7 +69,7 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     ]
 
 
-def _hits(codes: Array, words: Array, segment: Arrays, ignored: range) -> tuple[Array, ...]:
+def _hits(codes: Array, words: Array, ignored: range, segment: Arrays) -> tuple[Array, ...]:
     rows, entries, distances = look_up(segment, codes, words, _RADIUS, _MOST_HITS, ignored)
     keyframes = segment["keyframes"][entries]
     return (
@@ -108,11 +109,9 @@ def by_codes(
     codes = np.concatenate([view.codes for view in views])
     owners = np.repeat(np.arange(len(views)), [len(view.codes) for view in views])
     best: dict[tuple[int, int, int], int] = {}
-    for segment in references.segments():
-        chapters = segment["key_chapters"]
-        distances, keyframes = nearest(codes, segment["key_blocks"], len(chapters), count, radius)
+    for distances, chapters in references.each_segment(partial(_nearest, codes, count, radius)):
         for row, k in np.argwhere(distances < radius).tolist():
-            key = int(chapters[keyframes[row, k]]), int(owners[row]), row
+            key = int(chapters[row, k]), int(owners[row]), row
             best.setdefault(key, int(distances[row, k]))
     votes: dict[tuple[int, int], float] = {}
     for (chapter, view, _), distance in best.items():
@@ -123,3 +122,9 @@ def by_codes(
         if chapter // CHAPTERS in references.videos
     ]
     return sorted(candidates, key=lambda candidate: -candidate.votes)
+
+
+def _nearest(codes: Array, count: int, radius: int, segment: Arrays) -> tuple[Array, Array]:
+    chapters = segment["key_chapters"]
+    distances, keyframes = nearest(codes, segment["key_blocks"], len(chapters), count, radius)
+    return distances, chapters[keyframes]

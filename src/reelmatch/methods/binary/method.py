@@ -104,17 +104,17 @@ class BinaryMethod:
         queries = [
             _keyframe_codes(t, feature, self.query_segments) for t in tracks if t.usable.any()
         ]
-        segments = references.segments()
-        if not queries or not segments:
-            return []
         slots, pairs, missing = 2 * self.ref_segments, self.keyframe_pairs, _BITS[feature] / 2
-        distances = []
-        for segment in segments:
+
+        def measured(segment: Arrays) -> tuple[Array, Array]:
             blocks, counts = segment[f"{feature}_blocks"], segment[f"{feature}_counts"]
             views = [keyframe_distances(q, blocks, counts, slots, pairs, missing) for q in queries]
-            distances.append(np.min(views, axis=0))
-        videos = np.concatenate([segment["videos"] for segment in segments])
-        ranked, present = videos[np.lexsort((videos, np.concatenate(distances)))], references.videos
+            return segment["videos"], np.min(views, axis=0)
+
+        if not queries or not (found := references.each_segment(measured)):
+            return []
+        videos, distances = map(np.concatenate, zip(*found, strict=True))
+        ranked, present = videos[np.lexsort((videos, distances))], references.videos
         return list(islice(filter(present.__contains__, map(int, ranked)), self.shortlist_size))
 
     def candidates(
