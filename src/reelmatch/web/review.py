@@ -1,10 +1,11 @@
 """The latest scan and the verdicts given on it. The library makes every judgement and move."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from reelmatch.activity import Listener
 from reelmatch.collection.library import Library
@@ -62,8 +63,8 @@ class Scan:
     groups: int
 
 
-_KEYS = {
-    Order.GAIN: lambda summary: -summary.gain,
+_KEYS: dict[Order, Callable[[Summary], Any]] = {
+    Order.GAIN: lambda summary: (-summary.gain, summary.status is Status.SETTLED),
     Order.FILES: lambda summary: -summary.files,
     Order.BYTES: lambda summary: -summary.bytes,
     Order.LENGTH: lambda summary: -summary.cover.info.seconds if summary.cover.info else 0,
@@ -119,6 +120,7 @@ class Review:
             {group.id: Case(group, _summary(group, ())) for group in found.groups},
             {member.path: group.id for group in found.groups for member in group.members},
         )
+        self._note_moves()  # verdicts go on while a scan runs
         return scan
 
     def keep(self, path: Path, withdraw: bool, listener: Listener) -> None:

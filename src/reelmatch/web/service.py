@@ -33,7 +33,7 @@ class Service:
         self.library, self.folders, self.upload_limit = library, folders, upload_limit
         self.review, self.ledger = Review(library, folders), Ledger()
         self.scratch = Path(tempfile.mkdtemp(prefix="reelmatch-")).resolve()
-        self.held: dict[str, Upload] = {}  # by job
+        self.held: dict[str, tuple[Job, Upload]] = {}  # by the job's id
         self.made = OrderedDict[Hashable, Any]()  # frames and previews, the latest used last
         cores = cpu_count()
         self.searches = Lane("searches", cores, max(32, 2 * cores))
@@ -48,21 +48,25 @@ class Service:
     def begin(self, lane: Lane, kind: str, work: Work) -> Reply:
         return self.accept(lane.submit(kind, work))
 
-    def hold(self, name: str, upload: Upload) -> None:
+    def hold(self, job: Job, upload: Upload) -> None:
         """Keep a search's upload for a while, so that it can be played beside its matches."""
-        self.held[name] = upload
-        asyncio.get_running_loop().call_later(_HOLD_SECONDS, self.release, name)
-        searched = [n for n in self.held if not (job := self.ledger.get(n)) or job.ended.done()]
-        for older in searched[:-_MOST_HELD]:
-            self.release(older)
+        loop = asyncio.get_running_loop()
+
+        def on_end() -> None:
+            loop.call_later(_HOLD_SECONDS, self.release, job.status.id)
+            ended = [other.status for other, _ in self.held.values() if other.ended.done()]
+            wanted = [status.id for status in ended if status.state is State.DONE][-_MOST_HELD:]
+            for status in ended:
+                if status.id not in wanted:
+                    self.release(status.id)
+
+        self.held[job.status.id] = job, upload
+        job.ended.add_done_callback(lambda _: loop.call_soon_threadsafe(on_end))
 
     def release(self, name: str) -> None:
-        if upload := self.held.pop(name, None):
-            job = self.ledger.get(name)
-            if job:
-                job.ended.add_done_callback(lambda _: upload.delete())
-            else:
-                upload.delete()
+        if name in self.held:
+            job, upload = self.held.pop(name)
+            job.ended.add_done_callback(lambda _: upload.delete())
 
     def remember(self, key: Hashable, result: object) -> None:
         self.made[key] = result

@@ -46,7 +46,7 @@ def _source(
     ] = True,
 ) -> Source:
     file, catalogue = named_path(exact_query(request, "path")), service.library.catalogue
-    if any(upload.path == file for upload in list(service.held.values())):
+    if any(upload.path == file for _, upload in list(service.held.values())):
         return Source(file)
     if added_content(catalogue, file) and (as_added or not service.folders.hold(file)):
         return reference_source(catalogue, file)

@@ -74,16 +74,11 @@ async def find_as_job(
         upload, chosen = await _receive(service, request, options)
 
     def work(listener: Listener) -> Found:
-        try:
-            return Found(_search(service, upload, chosen, listener), str(upload.path))
-        except BaseException:
-            upload.delete()
-            raise
+        return Found(_search(service, upload, chosen, listener), str(upload.path))
 
     service.searches.start(job, work)
-    reply = service.accept(job)
-    service.hold(job.status.id, upload)
-    return reply
+    service.hold(job, upload)
+    return service.accept(job)
 
 
 async def _answer(service: Service, request: Request, options: Options) -> Reply:

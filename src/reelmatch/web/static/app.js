@@ -23,7 +23,11 @@ addEventListener("unhandledrejection", ({ reason }) => {
   if (reason.status !== 401) toast(reason.message, { error: true });
 });
 addEventListener("signedout", () => {
-  const how = ["Open the link that ", h("code", "reelmatch serve"), " printed. It holds the key to this page."];
+  const how = [
+    "Open the link that ",
+    h("code", "reelmatch serve"),
+    " printed. It holds the key to this page.",
+  ];
   fill(main, notice("This page is locked", how));
 });
 

@@ -10,9 +10,26 @@ import * as verdicts from "./verdicts.js";
 import { counted, fileSize, nameOf } from "./words.js";
 
 const PAGE = 50;
-const ORDERS = { gain: "Most to gain", files: "Most files", bytes: "Largest", length: "Longest", name: "Name" };
-const RELATIONS = { "": "Any relation", identical: "Identical", duplicate: "Duplicate", contained: "Contained", overlap: "Overlap" };
-const STATUSES = { "": "Any status", redundant: "Redundant", review: "To review", settled: "Settled" };
+const ORDERS = {
+  gain: "Most to gain",
+  files: "Most files",
+  bytes: "Largest",
+  length: "Longest",
+  name: "Name",
+};
+const RELATIONS = {
+  "": "Any relation",
+  identical: "Identical",
+  duplicate: "Duplicate",
+  contained: "Contained",
+  overlap: "Overlap",
+};
+const STATUSES = {
+  "": "Any status",
+  redundant: "Redundant",
+  review: "To review",
+  settled: "Settled",
+};
 
 export function duplicatesView({ folders }) {
   if (!folders.length) return { element: notice("No folder to scan", startWithFolder()) };
@@ -32,14 +49,32 @@ export function duplicatesView({ folders }) {
   const [folder, chosenPaths] = folderBox("scanned", folders, () => scanButton.click());
   const thorough = h("input", { type: "checkbox" });
   const scanButton = h("button.primary", { onclick: scan }, "Scan");
-  const cleanButton = h("button", { onclick: () => verdicts.clean(gain) }, "Quarantine all redundant");
+  const cleanButton = h(
+    "button",
+    { onclick: () => verdicts.clean(gain) },
+    "Quarantine all redundant",
+  );
   const [tally, problems, body] = [h("span.soft"), h(".problems", { hidden: true }), h(".view")];
   const hint = "Decode everything, to find short and heavy edits too";
   const option = h("label.row.soft", { title: hint }, thorough, "Thorough");
-  const toolbar = h(".toolbar.row.wrap", folder, scanButton, option, h(".grow"), tally, cleanButton, problems);
+  const toolbar = h(
+    ".toolbar.row.wrap",
+    folder,
+    scanButton,
+    option,
+    h(".grow"),
+    tally,
+    cleanButton,
+    problems,
+  );
 
   const nearEnd = () => groups.scrollHeight - groups.scrollTop - groups.clientHeight < 600;
-  const filters = () => ({ sort: sort.value, relation: relation.value, status: status.value, q: text.value });
+  const filters = () => ({
+    sort: sort.value,
+    relation: relation.value,
+    status: status.value,
+    q: text.value,
+  });
 
   async function scan() {
     await watch(await post("/api/scan", { paths: chosenPaths(), thorough: thorough.checked }));
@@ -47,7 +82,8 @@ export function duplicatesView({ folders }) {
 
   async function watch(started) {
     scanButton.disabled = true;
-    if (!split.isConnected) fill(body, notice("Scanning", "What has been read is remembered, so stopping loses nothing."));
+    if (!split.isConnected)
+      fill(body, notice("Scanning", "You can stop at any time and go on later."));
     try {
       const job = await follow("Scanning", started);
       fill(problems, problemList(job)).hidden = !job.problem_count;
@@ -79,7 +115,13 @@ export function duplicatesView({ folders }) {
     if (!page.scan.videos) return fill(body, notice("No videos here", "Choose another folder."));
     if (!page.scan.groups) {
       const advice = page.scan.thorough ? "" : " A thorough scan also finds short and heavy edits.";
-      return fill(body, notice("No duplicates", `Nothing is repeated among ${counted(page.scan.videos, "video")}.${advice}`));
+      return fill(
+        body,
+        notice(
+          "No duplicates",
+          `Nothing is repeated among ${counted(page.scan.videos, "video")}.${advice}`,
+        ),
+      );
     }
     if (!body.contains(split)) fill(body, split);
     rows.clear();
@@ -92,7 +134,11 @@ export function duplicatesView({ folders }) {
     if (rows.size >= total) return null;
     const mine = listing;
     // Pages overlap, since verdicts may have moved groups up in the order.
-    return (loading ??= get("/api/groups", { ...filters(), offset: Math.max(0, rows.size - PAGE), limit: 2 * PAGE })
+    return (loading ??= get("/api/groups", {
+      ...filters(),
+      offset: Math.max(0, rows.size - PAGE),
+      limit: 2 * PAGE,
+    })
       .then((page) => mine === listing && append(page))
       .finally(() => (loading = null)));
   }
@@ -130,17 +176,28 @@ export function duplicatesView({ folders }) {
     const page = await get("/api/groups", { changed: true, limit: 1e9 });
     if (mine !== listing) return;
     showTotals(page);
-    for (const summary of page.groups) if (rows.has(summary.id)) describe(rows.get(summary.id), summary);
+    for (const summary of page.groups)
+      if (rows.has(summary.id)) describe(rows.get(summary.id), summary);
     if (selected !== null) await select(selected);
   }
 
   addEventListener("verdict", refresh);
   list().then(() => resume("scan", watch));
   const [next, previous] = [() => step(1), () => step(-1)];
-  const keys = { j: next, k: previous, ArrowDown: next, ArrowUp: previous, "/": () => text.focus() };
+  const keys = {
+    j: next,
+    k: previous,
+    ArrowDown: next,
+    ArrowUp: previous,
+    "/": () => text.focus(),
+  };
   return {
     element: h(".view", toolbar, body),
-    keys: () => ({ ...keys, ...(detail.player?.keys ?? {}), ...(selected === null ? {} : detail.keys) }),
+    keys: () => ({
+      ...keys,
+      ...(detail.player?.keys ?? {}),
+      ...(selected === null ? {} : detail.keys),
+    }),
     leave: () => detail.player?.pause(),
   };
 }
@@ -155,7 +212,11 @@ function describe(row, summary) {
     thumbnail(cover, { as_added: false }),
     h(
       ".grow",
-      h(".row", h("span.strong.clip.grow", nameOf(cover.path)), tag(gain ? fileSize(gain) : status, status)),
+      h(
+        ".row",
+        h("span.strong.clip.grow", nameOf(cover.path)),
+        tag(gain ? fileSize(gain) : status, status),
+      ),
       h("p.soft.small.clip", relations.join(", ")),
       h("p.soft.small.clip", counted(files, "file") + size),
     ),

@@ -18,6 +18,10 @@ export function folderBox(id, folders, onEnter) {
     onkeydown: ({ key }) => key === "Enter" && onEnter(),
   });
   input.setAttribute("list", id);
-  const known = h("datalist", { id }, folders.map((value) => h("option", { value })));
+  const known = h(
+    "datalist",
+    { id },
+    folders.map((value) => h("option", { value })),
+  );
   return [[input, known], () => (input.value.trim() ? [input.value.trim()] : folders)];
 }

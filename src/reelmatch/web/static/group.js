@@ -48,7 +48,10 @@ export class GroupView {
     }
     if (!same) fill(this.element, this.#heading, this.#stage, this.#files);
     const members = found.group.members.filter((member) => !found.held[member.path]);
-    const worst = members.reduce((a, b) => (RANKS[b.verdict] > RANKS[a.verdict] ? b : a), members[0]);
+    const worst = members.reduce(
+      (a, b) => (RANKS[b.verdict] > RANKS[a.verdict] ? b : a),
+      members[0],
+    );
     this.#choose(pair || (worst ? this.#pairFor(worst) : found.group.pairs[0]));
   }
 
@@ -103,7 +106,10 @@ export class GroupView {
       ),
     );
     this.#captions.forEach((caption, side) => fill(caption, this.#caption(side, frozen || apart)));
-    fill(this.#files, group.members.map((member) => this.#row(member)));
+    fill(
+      this.#files,
+      group.members.map((member) => this.#row(member)),
+    );
     this.#play(this.#sides.map((path) => held[path] ?? path));
   }
 
@@ -141,7 +147,11 @@ export class GroupView {
     return [
       h(
         "div",
-        h(".row", h("span.strong.clip", { title: member.path }, nameOf(member.path)), this.#tag(member)),
+        h(
+          ".row",
+          h("span.strong.clip", { title: member.path }, nameOf(member.path)),
+          this.#tag(member),
+        ),
         h("p.soft.small.clip", `${quality(member)} · ${fileSize(member.bytes)}`),
       ),
       h(
@@ -168,7 +178,10 @@ export class GroupView {
       thumbnail({ path: this.#case.held[path] ?? path, info }, AS_IT_IS),
       h(".grow", h("p.strong.clip", nameOf(path)), h("p.soft.small.clip", folderOf(path))),
       h(".judgement.row", this.#tag(member), h("span.soft.small.clip", { title: reason }, reason)),
-      h("span.soft.figures.facts", info && `${info.width}×${info.height} · ${timecode(info.seconds)}`),
+      h(
+        "span.soft.figures.facts",
+        info && `${info.width}×${info.height} · ${timecode(info.seconds)}`,
+      ),
       h("span.figures.amount", fileSize(bytes)),
     );
   }

@@ -19,7 +19,13 @@ const HELP = [
 ];
 
 export function showKeys() {
-  const entry = ([keys, meaning]) => [h("dt", keys.split(" ").map((key) => h("kbd", key))), h("dd", meaning)];
+  const entry = ([keys, meaning]) => [
+    h(
+      "dt",
+      keys.split(" ").map((key) => h("kbd", key)),
+    ),
+    h("dd", meaning),
+  ];
   return ask("Keys", h("dl", HELP.map(entry)));
 }
 

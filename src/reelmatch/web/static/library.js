@@ -45,7 +45,11 @@ export function libraryView({ folders }) {
       const job = await follow("Adding videos", started);
       fill(problems, problemList(job)).hidden = !job.problem_count;
       const { added, unchanged } = job.result ?? {};
-      toast(added ? `Added ${counted(added.length, "video")}; ${unchanged.length} unchanged.` : "Stopped.");
+      toast(
+        added
+          ? `Added ${counted(added.length, "video")}; ${unchanged.length} unchanged.`
+          : "Stopped.",
+      );
     } finally {
       addButton.disabled = false;
       await load();
@@ -53,7 +57,9 @@ export function libraryView({ folders }) {
   }
 
   async function forget({ path, online }) {
-    const loss = online ? "The file is not touched." : "It is offline, so it cannot be added again now.";
+    const loss = online
+      ? "The file is not touched."
+      : "It is offline, so it cannot be added again now.";
     const warning = h("p", `Searches will no longer find it. ${loss}`);
     if (!(await ask(`Remove ${nameOf(path)} from the library?`, warning, "Remove"))) return;
     await remove("/api/videos", { path });
@@ -65,7 +71,11 @@ export function libraryView({ folders }) {
       ".row",
       { title: video.path },
       thumbnail(video),
-      h(".grow", h("p.strong.clip", nameOf(video.path)), h("p.soft.small.clip", folderOf(video.path))),
+      h(
+        ".grow",
+        h("p.strong.clip", nameOf(video.path)),
+        h("p.soft.small.clip", folderOf(video.path)),
+      ),
       !video.online && tag("offline"),
       h("span.soft.small.figures.facts", quality(video)),
       h("span.figures.amount", timecode(video.info.seconds)),

@@ -7,7 +7,11 @@ import { follow, problemList, progressBar } from "./tasks.js";
 import { counted, fileSize, folderOf, nameOf } from "./words.js";
 
 export function searchView({ upload_limit: limit }) {
-  const picker = h("input", { type: "file", hidden: true, onchange: () => search(picker.files[0]) });
+  const picker = h("input", {
+    type: "file",
+    hidden: true,
+    onchange: () => search(picker.files[0]),
+  });
   const sheet = h(".sheet");
   let [player, job, sending] = [null, null, null];
 
@@ -18,7 +22,11 @@ export function searchView({ upload_limit: limit }) {
     if (sending) return;
     const scope = videos
       ? `It is compared with the ${counted(videos, "video")} in your library. Up to ${fileSize(limit)}.`
-      : ["The library is empty. First ", h("a", { href: "#library" }, "add the videos"), " to search among."];
+      : [
+          "The library is empty. First ",
+          h("a", { href: "#library" }, "add the videos"),
+          " to search among.",
+        ];
     const title = h("h1", "Drop a video or a still here");
     fill(sheet, h(".dropzone", logo(), title, h("p.soft", scope), chooser("Choose a file")));
   }
@@ -36,8 +44,10 @@ export function searchView({ upload_limit: limit }) {
     discard();
     picker.value = "";
     const mine = (sending = new AbortController());
-    const fail = (cause) => fill(sheet, notice("That could not be searched", cause, chooser("Choose another")));
-    if (file.size > limit) return fail(`${file.name} is larger than the limit of ${fileSize(limit)}.`);
+    const fail = (cause) =>
+      fill(sheet, notice("That could not be searched", cause, chooser("Choose another")));
+    if (file.size > limit)
+      return fail(`${file.name} is larger than the limit of ${fileSize(limit)}.`);
     fill(sheet, notice("Searching", file.name));
     const bar = progressBar(file.name, () => mine.abort());
     try {
@@ -57,12 +67,21 @@ export function searchView({ upload_limit: limit }) {
     const { matches, upload: path } = ended.result;
     if (!matches.length) {
       const text = `Nothing in ${file.name} matches a video in the library.`;
-      return fill(sheet, notice("No copy found", text, problemList(ended), chooser("Search another")));
+      return fill(
+        sheet,
+        notice("No copy found", text, problemList(ended), chooser("Search another")),
+      );
     }
     const caption = (name, about) => [h("p.strong.clip", name), h("p.soft.small.clip", about)];
     const captions = [h("div", caption(file.name, `Your file · ${fileSize(file.size)}`)), h("div")];
     const onSource = (source) => fill(captions[1], caption(nameOf(source), folderOf(source)));
-    player = new Player({ path, name: file.name, segments: segmentsOf(matches), captions, onSource });
+    player = new Player({
+      path,
+      name: file.name,
+      segments: segmentsOf(matches),
+      captions,
+      onSource,
+    });
     const sources = new Set(matches.map((match) => match.ref_id)).size;
     const summary = `${counted(matches.length, "segment")} from ${counted(sources, "video")}`;
     const heading = h(".grow", h("h1.clip", summary), h("p.soft.clip", `found in ${file.name}`));

@@ -50,6 +50,6 @@ export async function resume(kind, onFound) {
 export function problemList({ problems, problem_count: count }) {
   if (!count) return null;
   const lines = problems.map(({ path, cause }) => h("li", `${path}: ${cause}`));
-  const summary = h("summary", `${counted(count, "note")} on files that need a look`);
+  const summary = h("summary", `${counted(count, "problem")} with the files`);
   return h("details.problems.small", { open: count <= 2 }, summary, h("ul", lines));
 }

@@ -38,7 +38,10 @@ class Track {
     this.length.textContent = timecode(this.seconds);
     const spans = segments.map((segment) => {
       const { start, end } = segment[this.side];
-      const span = tinted(h(segment.source === current.source ? ".span.current" : ".span"), segment);
+      const span = tinted(
+        h(segment.source === current.source ? ".span.current" : ".span"),
+        segment,
+      );
       Object.assign(span.style, { left: this.percent(start), width: this.percent(end - start) });
       span.title = segment.name;
       return span;
