@@ -41,6 +41,12 @@ def linear_part(warp: Array) -> Array:
     return np.stack([east - middle, south - middle], axis=1) * 100
 
 
+def affine_part(warp: Array) -> Array:
+    """The affine warp that agrees with this one at the middle of the reference."""
+    linear, middle = linear_part(warp), np.array([0.5, 0.5])
+    return np.vstack([np.column_stack([linear, apply(warp, middle) - linear @ middle]), [0, 0, 1]])
+
+
 def mirror_and_turn(warp: Array, ref_aspect: float, query_aspect: float) -> tuple[bool, float]:
     """Whether the picture was mirrored, and by how many degrees clockwise it was then turned."""
     (a, b), (c, d) = np.diag([query_aspect, 1]) @ linear_part(warp) @ np.diag([1 / ref_aspect, 1])

@@ -156,6 +156,9 @@ def refine_line(
     # The line at exactly normal speed, through the same middle, is always among the choices.
     level = (1 - placement.speed) * span / 2
     early, late = np.append(early, moves - level), np.append(late, moves + level)
+    is_untrimmed = abs(aligned := -placement.offset - placement.start * (placement.speed - 1)) < 0.6
+    if is_untrimmed:  # and so is the line on which both videos start together
+        early, late = np.append(early, aligned), np.append(late, aligned + 2 * level)
     speeds = placement.speed + (late - early) / span
     starts = placement.to_reference(placement.start) + early
     at = placement.start + (times - starts[:, None]) / np.maximum(speeds, 0.1)[:, None]
@@ -166,6 +169,7 @@ def refine_line(
     fit += (moved / change).sum(axis=1) / change.sum()
     fit -= 1e-3 * (np.abs(early) + np.abs(late))
     fit[np.abs(speeds - 1) < 1e-9] += 0.03 * max(0, fit.max()) + 0.003
+    fit[-1] += 0.01 * is_untrimmed
     fit[(speeds < 0.47) | (speeds > 2.1)] = -np.inf
     if span < 1.5 and abs(placement.speed - 1) < 1e-6:  # too short to tell a speed from
         fit[np.abs(speeds - 1) > 1e-9] = -np.inf

@@ -16,7 +16,7 @@ from reelmatch.matching.extent import Pairing
 THRESHOLD = 0.5
 BRIEF_SECONDS = 1.8  # a video shorter than this is too short to judge by its motion
 
-_QUIET_QUERY, _QUIET_REFERENCE = 7.0, 4.5  # grey levels of change that noise and coding explain
+_QUIET_SIDE, _NOISY_SIDE = 4.5, 7.5  # grey levels of change that noise and coding explain
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _odds_of_still(pairing: Pairing, pictures: Pictures, motion: Motion | None) 
         to_follow = np.interp(max(motion.largest), [8, 25], [-0.2, 0.75])
         needed = 0.72 + max(0.0, to_follow - max(motion.change, motion.followed))
     elif motion:
-        is_quiet = motion.largest[0] < _QUIET_QUERY and motion.largest[1] < _QUIET_REFERENCE
+        is_quiet = min(motion.largest) < _QUIET_SIDE and max(motion.largest) < _NOISY_SIDE
         needed = 0.75 if is_quiet else math.inf
     else:
         needed = 0.78

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from reelmatch.matching import geometry
 from reelmatch.matching.footage import Placement
 from reelmatch.methods.auto.pair import Copy
 
@@ -43,11 +42,7 @@ def _continues(a: Placement, b: Placement) -> bool:
     # Both ends are fixed where the two meet; `a` has averaged its speed over all that came before.
     meeting = (b.start + min(a.end, b.end)) / 2
     on_line = abs(a.to_reference(meeting) - b.to_reference(meeting)) < _OFF_LINE
-    return bool(
-        on_line
-        and abs(np.log(a.speed / b.speed)) < 0.12
-        and geometry.distance(a.warp, b.warp) < 0.5
-    )
+    return bool(on_line and abs(np.log(a.speed / b.speed)) < 0.12)
 
 
 def _joined(a: Copy, b: Copy) -> Copy:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from reelmatch import activity
 from reelmatch.arrays import Array
 from reelmatch.matching import geometry
 from reelmatch.matching.align import best_run
+from reelmatch.matching.drift import Drift, steadied
 from reelmatch.matching.extent import fit_extent
 from reelmatch.matching.footage import Footage, Overlay, Placement
 from reelmatch.matching.refine import refine_warp, slide
@@ -18,6 +20,7 @@ from reelmatch.methods.auto.reference import Reel
 
 _MARGIN = 4.0  # seconds of the neighbouring chapters, so that no short copy falls between two
 _SHORTEST = 1.5  # seconds of a copy, unless it is nearly all of one video
+_DRIFT_PRICE = 0.15  # of the score
 _STEP = 1 / THUMBNAIL_RATE
 
 
@@ -99,6 +102,39 @@ def copies_under(
             untried = untried & ~rough.covers(query.times)
             misses += 1 if copies else 2
     return copies
+
+
+def copies_along(
+    drift: Drift, query: Footage, reel: Reel, chapter: int, threshold: float
+) -> list[Copy]:
+    """The segments that appear once the drift is undone."""
+    reference, still = reel.footage(*chapter_span(chapter)), np.eye(3)
+    for _ in range(2):  # landmarks give the drift only roughly, where the camera moves as well
+        steady = steadied(query, drift, reference)
+        if len(steady.times) < 2:
+            return []
+        if not (
+            rough := _rough_placement(still, steady, reference, unclaimed(steady, []), _SHORTEST)
+        ):
+            return []
+        bounds = np.linspace(rough.start, rough.end, 4)
+        thirds = [replace(rough, start=start, end=end) for start, end in pairwise(bounds)]
+        warps = [refine_warp(steady, reference, third).warp for third in thirds]
+        drift = drift.corrected((bounds[1:] + bounds[:-1]) / 2, warps)
+    middle = drift.at((drift.start + drift.end) / 2)
+    if not all(
+        geometry.is_plausible(drift.at(t), reel.aspect, query.aspect)
+        for t in (drift.start, drift.end)
+    ):
+        return []
+    steady = steadied(query, drift, reference)
+    copies = copies_under(still, steady, reel, chapter, unclaimed(steady, []), threshold, [])
+    # The freedom to drift also fits more by chance.
+    return [
+        Copy(replace(copy.placement, warp=middle @ copy.placement.warp), copy.score - _DRIFT_PRICE)
+        for copy in copies
+        if copy.score - _DRIFT_PRICE >= threshold
+    ]
 
 
 def _rough_placement(

@@ -11,10 +11,18 @@ from reelmatch import activity
 from reelmatch.arrays import Array, Arrays
 from reelmatch.errors import UnreadableVideo
 from reelmatch.matching import geometry
+from reelmatch.matching.drift import find_drifts
 from reelmatch.matching.footage import Footage
 from reelmatch.matching.register import register
 from reelmatch.methods.auto.describe import describe
-from reelmatch.methods.auto.pair import Copy, chapter_span, confirm, copies_under, unclaimed
+from reelmatch.methods.auto.pair import (
+    Copy,
+    chapter_span,
+    confirm,
+    copies_along,
+    copies_under,
+    unclaimed,
+)
 from reelmatch.methods.auto.propose import LEAST_VOTES, Candidate, by_codes, by_landmarks
 from reelmatch.methods.auto.query import Window
 from reelmatch.methods.auto.reference import Reel
@@ -23,6 +31,7 @@ from reelmatch.methods.interface import References
 _LANDMARK_PATIENCE, _CODE_PATIENCE = 7, 2  # false candidates in a row
 _LEAST_CODE_VOTES, _LEAST_SUPPORT = 0.1, 4.5
 _SKETCH_CODE_VOTES, _SKETCH_SUPPORT = 0.5, 8.0  # more, since checking these means decoding
+_DRIFT_VOTES = 8.0
 _SURE = 0.85  # a copy with this score leaves nothing to explain
 
 
@@ -96,6 +105,22 @@ class Search:
             known += copies_under(
                 warp, query, reel, candidate.chapter, rows, self._threshold, tried
             )
+        if not candidate.view and candidate.votes >= _DRIFT_VOTES:
+            known += self._drifting(window, candidate, known)
+
+    def _drifting(self, window: Window, candidate: Candidate, known: list[Copy]) -> list[Copy]:
+        """Copies under a changing warp, where much is alike but no one warp explained it."""
+        query, reel = window.footage, self.reel(candidate.video)
+        span = chapter_span(candidate.chapter)
+        open_rows = unclaimed(query, [copy for copy in known if copy.score >= _SURE])
+        if not reel.is_deep(*span) or open_rows.mean() * (query.end - query.start) < 2:
+            return []
+        landmarks = window.landmarks[open_rows[query.nearest(window.landmarks.times)]]
+        return [
+            copy
+            for drift in find_drifts(landmarks, reel.landmarks(*span))
+            for copy in copies_along(drift, query, reel, candidate.chapter, self._threshold)
+        ]
 
     def _warps(
         self, window: Window, candidate: Candidate, open_rows: Array
