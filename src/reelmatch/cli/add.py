@@ -7,7 +7,7 @@ import typer
 
 import reelmatch
 from reelmatch.cli.console import reporting, require_any, say
-from reelmatch.cli.options import Format, FormatOption, LibraryOption, PathsArgument
+from reelmatch.cli.options import Format, FormatOption, LibraryOption, PathsArgument, RayOption
 from reelmatch.cli.output import emit
 from reelmatch.words import counted
 
@@ -23,6 +23,7 @@ def add(
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A model from reelmatch train.")
     ] = None,
+    ray: RayOption = None,
     library: LibraryOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -30,7 +31,7 @@ def add(
     require_any(paths)
     with reporting() as reporter, reelmatch.Library(library) as opened:
         report = opened.add(
-            paths, method=method, quick=quick, model=model, listener=reporter.listener
+            paths, method=method, quick=quick, model=model, ray=ray, listener=reporter.listener
         )
         reporter.clear()
         rows = [{"path": path, "status": "added", "cause": ""} for path in report.added]

@@ -12,7 +12,7 @@ import typer
 
 import reelmatch
 from reelmatch.cli.console import reporting, say
-from reelmatch.cli.options import Format, FormatOption, LibraryOption
+from reelmatch.cli.options import Format, FormatOption, LibraryOption, RayOption
 from reelmatch.cli.output import MATCH_COLUMNS, Row, aligned, emit
 from reelmatch.cli.report import Report, ReportOption
 from reelmatch.collection.records import Dupes, Group, Member, Pair, Relation, Tally
@@ -62,6 +62,7 @@ def dupes(
         bool, typer.Option("--fail-on-match", help=f"Exit with {_FOUND} if any pair is found.")
     ] = False,
     page: ReportOption = None,
+    ray: RayOption = None,
     library: LibraryOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -70,7 +71,12 @@ def dupes(
     with reporting() as reporter, reelmatch.Library(library) as opened:
         report = Report(page, reporter)
         found = opened.dupes(
-            ours, against=theirs, thorough=thorough, keep=keep or (), listener=report.listener
+            ours,
+            against=theirs,
+            thorough=thorough,
+            keep=keep or (),
+            ray=ray,
+            listener=report.listener,
         )
         report.write(
             [match for pair in found.pairs for match in pair.matches],

@@ -9,6 +9,7 @@ from reelmatch.cli.options import (
     LibraryOption,
     MinScoreOption,
     PathsArgument,
+    RayOption,
 )
 from reelmatch.cli.output import emit_matches
 from reelmatch.cli.report import Report, ReportOption, search_settings
@@ -19,6 +20,7 @@ def find(
     method: FinderOption = "auto",
     min_score: MinScoreOption = None,
     page: ReportOption = None,
+    ray: RayOption = None,
     library: LibraryOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -26,7 +28,9 @@ def find(
     require_any(paths)
     with reporting() as reporter, reelmatch.Library(library, create=False) as opened:
         report = Report(page, reporter)
-        matches = opened.find(paths, method=method, min_score=min_score, listener=report.listener)
+        matches = opened.find(
+            paths, method=method, min_score=min_score, ray=ray, listener=report.listener
+        )
         report.write(
             matches, search_settings("find", method, min_score), catalogue=opened.catalogue
         )

@@ -27,6 +27,12 @@ LibraryOption = Annotated[
         help="The library's folder. Default: REELMATCH_LIBRARY, or else your data folder.",
     ),
 ]
+RayOption = Annotated[
+    str | None,
+    typer.Option(
+        "--ray", metavar="ADDRESS", help="Work on the Ray cluster there; local starts one here."
+    ),
+]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="The output.")]
 FinderOption = Annotated[
     str, typer.Option("--method", help="auto, or the binary paper's bgist, bphog or bhg.")

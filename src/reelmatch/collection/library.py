@@ -47,6 +47,7 @@ class Library(library.Library):
         against: Paths = (),
         thorough: bool = False,
         keep: Paths = (),
+        ray: str | None = None,
         listener: Listener | None = None,
     ) -> Dupes:
         """Which of these videos repeat or contain each other, and which copies are worth keeping.
@@ -55,9 +56,10 @@ class Library(library.Library):
         keepers of their groups. Verdicts rest on the copies' first seconds; `plan` plays them all.
         """
         listener, chosen = once(listener), _kept(keep)
-        survey = self._survey(paths, against, thorough, listener)
-        judge = Judge(self._notes, survey.two_sets, chosen, False, listener)
-        members = judge.members(survey.paired, survey.links)
+        with workers.on_ray(ray):
+            survey = self._survey(paths, against, thorough, listener)
+            judge = Judge(self._notes, survey.two_sets, chosen, False, listener)
+            members = judge.members(survey.paired, survey.links)
         ours, theirs = ([i for i in survey.items if i.against == side] for side in (False, True))
         roots = [*as_paths(paths), *as_paths(against)]
         return Dupes(

@@ -57,12 +57,14 @@ class Library:
         method: str | Method = "auto",
         quick: bool = False,
         model: PathLike | None = None,
+        ray: str | None = None,
         listener: Listener | None = None,
     ) -> AddReport:
         """Make references of these files, and of the videos under these folders.
 
         `quick` stores sketches, which `find` can only confirm while the files are at hand.
         `model` is a file from `reelmatch train`, for a library that has not used the method yet.
+        `ray` spreads the work over the Ray cluster at that address, or over a "local" one.
         """
         problems: list[Problem] = []
         caller = listener or Listener()
@@ -72,15 +74,16 @@ class Library:
             caller.on_problem(problem)
 
         files = find_videos(paths, on_problem)
-        workers.warm_up(len(files))
-        chosen = _configured(resolve(method), quick=quick or None)
-        if model is not None:
-            chosen = load_model(chosen, Path(model))
-        chosen = with_library_model(self.catalogue, chosen, insist=model is not None)
-        relay = Listener(caller.on_progress, on_problem)
-        stored = sorted(
-            (f.path, new) for f, new in ingest(self.catalogue, chosen, files, relay, True)
-        )
+        with workers.on_ray(ray):
+            workers.warm_up(len(files))
+            chosen = _configured(resolve(method), quick=quick or None)
+            if model is not None:
+                chosen = load_model(chosen, Path(model))
+            chosen = with_library_model(self.catalogue, chosen, insist=model is not None)
+            relay = Listener(caller.on_progress, on_problem)
+            stored = sorted(
+                (f.path, new) for f, new in ingest(self.catalogue, chosen, files, relay, True)
+            )
         self._tidy(chosen)
         return AddReport(
             added=tuple(path for path, new in stored if new),
@@ -94,6 +97,7 @@ class Library:
         *,
         method: str | Method = "auto",
         min_score: float | None = None,
+        ray: str | None = None,
         listener: Listener | None = None,
     ) -> Matches:
         """Every segment that these videos or still pictures copy from a reference.
@@ -101,9 +105,10 @@ class Library:
         With no `listener`, an unreadable file raises `UnreadableVideo` if it is the only path
         given, and is otherwise logged and passed over.
         """
-        queries, listener = _queries(paths, listener, stills=True)
-        shelf = self._shelf(finder(method, min_score), listener)
-        return search_each(partial(_find, shelf, min_score), queries, listener)
+        with workers.on_ray(ray):
+            queries, listener = _queries(paths, listener, stills=True)
+            shelf = self._shelf(finder(method, min_score), listener)
+            return search_each(partial(_find, shelf, min_score), queries, listener)
 
     def similar(
         self,

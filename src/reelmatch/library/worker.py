@@ -142,7 +142,7 @@ def _serve(connection: Connection, parent: int) -> None:
             send(news)
 
     activity.supervisor.hear = hear
-    _on_compilation(lambda: send(Compiling()))
+    on_compilation(lambda: send(Compiling()))
     job: Any = None
     while True:
         try:
@@ -160,7 +160,7 @@ def _serve(connection: Connection, parent: int) -> None:
             job = None  # closes the library that it held
 
 
-def _on_compilation(announce: Callable[[], None]) -> None:
+def on_compilation(announce: Callable[[], None]) -> None:
     from numba.core import event
 
     class Announcer(event.Listener):

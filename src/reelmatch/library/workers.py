@@ -4,7 +4,10 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from importlib.util import find_spec
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +27,7 @@ COMPILING = "Compiling for this processor (first run only)"
 
 _idle: list[Worker] = []  # kept between calls, since starting one takes half a second
 _idle_lock = threading.Lock()
+_cluster_run: ContextVar[Callable[..., Any] | None] = ContextVar("cluster_run", default=None)
 
 
 @dataclass
@@ -36,8 +40,28 @@ class _Running:
     compiling: bool = False
 
 
+@contextmanager
+def on_ray(address: str | None) -> Iterator[None]:
+    """In here, jobs run on the Ray cluster at this address, if there is one."""
+    runner = None
+    if address is not None:
+        if not find_spec("ray"):
+            raise ReelmatchError("--ray needs Ray: pip install 'reelmatch[ray]'")
+        from reelmatch.library import cluster
+
+        cluster.connect(address)
+        runner = cluster.run
+    token = _cluster_run.set(runner)
+    try:
+        yield
+    finally:
+        _cluster_run.reset(token)
+
+
 def warm_up(count: int) -> None:
     """Start workers now, so that they load their libraries while the caller prepares."""
+    if _cluster_run.get():
+        return
     with _idle_lock:
         _idle.extend(Worker() for _ in range(min(count, cpu_count()) - len(_idle)))
 
@@ -49,8 +73,23 @@ def run(
 
     The job is pickled once for each worker, so it may carry what all files share.
     """
+    return (_cluster_run.get() or _run_here)(job, paths, stage, listener)
+
+
+def succeeded(done: Done, listener: Listener) -> bool:
+    """An unreadable file goes to the listener, and any other error is raised."""
+    if isinstance(done.error, UnreadableVideo):
+        listener.on_problem(Problem(done.error.path, done.error.cause))
+    elif done.error:
+        raise done.error
+    return not done.error
+
+
+def _run_here(
+    job: Callable[[Path], T], paths: Sequence[Path], stage: str, listener: Listener
+) -> Iterator[tuple[Path, T]]:
     assignment, cores = Assignment(pickle.dumps(job), Path.cwd()), cpu_count()
-    sizes = {path: _size(path) for path in paths}
+    sizes = {path: size_of(path) for path in paths}
     waiting = sorted(sizes, key=lambda path: sizes[path])  # largest first, so none is left to last
     total = unfinished = sum(sizes.values())
     free: list[Worker] = []
@@ -80,11 +119,7 @@ def run(
                 if task.worker.is_alive():
                     free.append(task.worker)
                 start_more()
-                if isinstance(done.error, UnreadableVideo):
-                    listener.on_problem(Problem(done.error.path, done.error.cause))
-                elif done.error:
-                    raise done.error
-                else:
+                if succeeded(done, listener):
                     yield task.path, done.result
             read = total - unfinished + sum(task.fraction * sizes[task.path] for task in running)
             name = COMPILING if any(task.compiling for task in running) else stage
@@ -147,7 +182,7 @@ def _release(worker: Worker, cores: int) -> None:
     worker.kill()
 
 
-def _size(path: Path) -> int:
+def size_of(path: Path) -> int:
     try:
         return max(1, path.stat().st_size)
     except OSError:
