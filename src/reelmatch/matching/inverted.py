@@ -6,6 +6,9 @@ from numba import njit
 from reelmatch.arrays import Array, Arrays
 from reelmatch.matching.hamming import popcount, read_only
 
+_BLOCK, _LOTS = 64, 2**16
+_MIXER = 0x2545F4914F6CDD1D  # any large odd number; products wrap around
+
 
 def invert(words: Array) -> tuple[Array, dict[str, Array]]:
     """The order in which to store the entries, and the directory of their lists."""
@@ -36,10 +39,9 @@ def look_up(
     tasks = np.stack([rows, starts[slots], starts[slots + 1]], axis=1)
     lengths = tasks[:, 2] - tasks[:, 1]
     hits = np.empty((int(np.minimum(lengths, most).sum()), 3), np.int32)
-    scratch = np.empty((2, int(lengths.max(initial=0))), np.int64)
     stored = (read_only(lists[name]).reshape(-1) for name in ("codes", "keyframes", "key_chapters"))
     limits = radius, most, ignored.start, ignored.stop
-    count = _look_up(tasks, read_only(codes), *stored, limits, scratch, hits)
+    count = _look_up(tasks, read_only(codes), *stored, limits, hits)
     return hits[:count, 0], hits[:count, 1], hits[:count, 2]
 
 
@@ -51,38 +53,46 @@ def _look_up(
     keyframes: Array,
     chapters: Array,
     limits: tuple[int, int, int, int],
-    scratch: Array,
     hits: Array,
 ) -> int:
     radius, most, ignored_start, ignored_stop = limits
-    distances, near, count = scratch[0], scratch[1], 0
+    distances, count = np.empty(_BLOCK, np.int64), 0
+    held, near, places = np.empty((3, most), np.int64)  # chapters, nearest first
     for task in range(len(tasks)):
-        row, first, length = tasks[task, 0], tasks[task, 1], tasks[task, 2] - tasks[task, 1]
-        listed, low, high, limit = entries[2 * first :], codes[row, 0], codes[row, 1], 128
-        for i in range(length):
-            distances[i] = popcount(low ^ listed[2 * i]) + popcount(high ^ listed[2 * i + 1])
-            limit = min(limit, distances[i])
-        if limit > radius:
-            continue
-        found, last_chapter = 0, -1  # a chapter's entries follow each other in a list
-        for i in range(length):
-            if distances[i] <= radius:
-                chapter = chapters[keyframes[first + i]]
-                if ignored_start <= chapter < ignored_stop:
+        row, first, stop = tasks[task, 0], tasks[task, 1], tasks[task, 2]
+        low, high = codes[row, 0], codes[row, 1]
+        # A rank is a distance, then a lot that is drawn for the chapter. Once `most` are held the
+        # bound tightens, and most blocks of a long list are passed over.
+        found, bound = 0, (radius + 1) * _LOTS
+        for start in range(first, stop, _BLOCK):
+            listed, length, least = entries[2 * start :], min(_BLOCK, stop - start), 128
+            for i in range(length):
+                distances[i] = popcount(low ^ listed[2 * i]) + popcount(high ^ listed[2 * i + 1])
+                least = min(least, distances[i])
+            if least * _LOTS >= bound:
+                continue
+            for i in range(length):
+                if distances[i] * _LOTS >= bound:
                     continue
-                if chapter != last_chapter:
-                    near[found], found, last_chapter = i, found + 1, chapter
-                elif distances[i] < distances[near[found - 1]]:
-                    near[found - 1] = i
-        stop = count + min(found, most)
-        while count < stop:  # take them by rising distance
-            offset, next_limit = row * 7919 % found, 129
-            for step in range(found):
-                i = near[offset + step - found * (offset + step >= found)]
-                if distances[i] == limit and count < stop:
-                    hits[count, 0], hits[count, 1], hits[count, 2] = row, first + i, limit
-                    count += 1
-                elif distances[i] > limit:
-                    next_limit = min(next_limit, distances[i])
-            limit = next_limit
+                chapter = chapters[keyframes[start + i]]
+                mixed = (chapter * _MIXER + row) * _MIXER
+                rank = distances[i] * _LOTS + ((mixed ^ mixed >> 32) * _MIXER >> 48) % _LOTS
+                if rank >= bound or ignored_start <= chapter < ignored_stop:
+                    continue
+                slot = 0
+                while slot < found and held[slot] != chapter:
+                    slot += 1
+                if slot == found:
+                    slot, found = min(found, most - 1), min(found + 1, most)
+                elif near[slot] <= rank:
+                    continue
+                while slot and near[slot - 1] > rank:
+                    held[slot], near[slot] = held[slot - 1], near[slot - 1]
+                    places[slot], slot = places[slot - 1], slot - 1
+                held[slot], near[slot], places[slot] = chapter, rank, start + i
+                if found == most:
+                    bound = near[most - 1]
+        for slot in range(found):
+            hits[count, 0], hits[count, 1], hits[count, 2] = row, places[slot], near[slot] // _LOTS
+            count += 1
     return count

@@ -18,6 +18,7 @@ LEAST_VOTES = 2.0  # below this, landmarks say no more than chance
 
 _RADIUS = 28  # bits, of a landmark's 128
 _MOST_HITS = 6  # from one list of one segment
+_MOST_VOTES = 24  # of one point, however many segments there are
 _CODE_RADIUS = 330  # bits, of the frame codes' 1,016
 _TURNS, _SCALES = 12, 8  # bins
 
@@ -40,6 +41,9 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     if not sum(len(hits[0]) for hits in found):
         return []
     rows, distances, chapters, shapes, aspects = map(np.concatenate, zip(*found, strict=True))
+    kept, share = _nearest_hits(rows, distances)
+    rows, distances, chapters = rows[kept], distances[kept], chapters[kept]
+    shapes, aspects = shapes[kept], aspects[kept]
     ids, chapter = np.unique(chapters, return_inverse=True)
     present = np.array([id // CHAPTERS in references.videos for id in ids.tolist()])[chapter]
     # One vote for each point and chapter, worth less when the point matches many chapters.
@@ -48,7 +52,7 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     ranked = np.argsort(pairs * 128 + distances[order])
     order = order[ranked[np.diff(pairs[ranked], prepend=-1) != 0]]
     rows, chapter = rows[order], chapter[order]
-    weights = vote_weight(distances[order]) / np.sqrt(np.bincount(rows)[rows])
+    weights = vote_weight(distances[order]) / np.sqrt(np.bincount(rows)[rows] / share[rows])
     places, frames = unfold(shapes[order], aspects[order].astype(np.float32))
     # A point that stays in place would otherwise repeat one chance vote on every keyframe.
     cell = (places * 8).astype(np.int64) @ np.array([1, 8])
@@ -63,10 +67,18 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
         np.maximum.at(
             votes, poses // 2**16, np.bincount(pose, np.log1p(2 * np.bincount(inverse, weights)))
         )
-    best = np.argsort(-votes, kind="stable")
-    return [
-        Candidate(*divmod(int(ids[i]), CHAPTERS), float(votes[i])) for i in best if votes[i] > 0
-    ]
+    best = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
+    columns = *np.divmod(ids[best], CHAPTERS), votes[best]
+    return [*map(Candidate, *(column.tolist() for column in columns))]
+
+
+def _nearest_hits(rows: Array, distances: Array) -> tuple[Array, Array]:
+    """The hits among each point's nearest, ties included, and by point the share that they are."""
+    cells = rows * (_RADIUS + 1) + distances
+    counts = np.bincount(cells, minlength=(rows.max() + 1) * (_RADIUS + 1)).reshape(-1, _RADIUS + 1)
+    wanted = counts.cumsum(axis=1) - counts < _MOST_VOTES
+    share = (counts * wanted).sum(axis=1) / np.maximum(1, counts.sum(axis=1))
+    return np.flatnonzero(wanted.ravel()[cells]), share
 
 
 def _hits(codes: Array, words: Array, ignored: range, segment: Arrays) -> tuple[Array, ...]:
