@@ -68,7 +68,7 @@ def find_drifts(query: Landmarks, reference: Landmarks) -> Iterator[Drift]:
             return
         agreeing |= _agreeing(_fitted(times[agreeing], warps[agreeing]), times, warps)
         drift = _fitted(times[agreeing], warps[agreeing])
-        if _is_an_edit(drift):
+        if is_an_edit(drift):
             yield from _in_parts(
                 replace(drift, start=drift.start - _MARGIN, end=drift.end + _MARGIN)
             )
@@ -109,7 +109,8 @@ def _agreeing(drift: Drift, times: Array, warps: Array) -> Array:
     return np.abs(errors).max(axis=(1, 2)) < _TOLERANCE * np.sqrt(np.abs(np.linalg.det(warps)))
 
 
-def _is_an_edit(drift: Drift) -> bool:
+def is_an_edit(drift: Drift) -> bool:
+    """Whether the warp does change, and one picture stays well within the other."""
     first, last = drift.at(drift.start), drift.at(drift.end)
     if (
         np.linalg.det(first) * np.linalg.det(last) < 1e-4

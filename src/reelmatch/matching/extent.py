@@ -108,7 +108,7 @@ def _one_to_one(placement: Placement, at: Array, our_origins: Array, their_origi
     """The thumbnails to pair, so that where one side holds a picture, it is used once."""
     chosen = np.flatnonzero((at > placement.start - 0.02) & (at < placement.end + 0.02))
     if not len(chosen):
-        return np.abs(at - placement.start).argmin(keepdims=True)
+        return np.argsort(np.abs(at - placement.start))[:1]
     for origins in (placement.to_query(their_origins), our_origins):
         chosen = chosen[np.lexsort([np.abs(origins - at)[chosen], origins[chosen]])]
         chosen = chosen[np.diff(origins[chosen], prepend=-np.inf) > 0]

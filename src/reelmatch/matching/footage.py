@@ -52,7 +52,7 @@ def footage_of(
     kept = slice(max(0, first - 1), stop + 1)
     times, rows = times[kept], rows[kept]
     origins = (np.bincount(rows, times) / np.maximum(np.bincount(rows), 1))[rows]
-    return Footage(times, origins, [pictures[row] for row in rows], start, end, aspect)
+    return Footage(times, origins, [pictures[row] for row in rows.tolist()], start, end, aspect)
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Overlay:
         seen = _inside(geometry.apply(warp, centres), query.content)
         seen &= _inside(centres, reference.content)
         if coarse:
-            seen = seen.reshape(height // 2, 2, width // 2, 2).all(axis=(1, 3))
+            seen = seen[::2, ::2] & seen[1::2, ::2] & seen[::2, 1::2] & seen[1::2, 1::2]
         self.mask = seen[1:, 1:] & seen[:-1, :-1] & seen[1:, :-1] & seen[:-1, 1:]
 
     def query_pictures(self, rows: Array) -> Array:

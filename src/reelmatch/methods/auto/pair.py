@@ -10,11 +10,11 @@ from reelmatch import activity
 from reelmatch.arrays import Array
 from reelmatch.matching import geometry
 from reelmatch.matching.align import best_run
-from reelmatch.matching.drift import Drift, steadied
+from reelmatch.matching.drift import Drift, is_an_edit, steadied
 from reelmatch.matching.extent import fit_extent
 from reelmatch.matching.footage import Footage, Overlay, Placement
 from reelmatch.matching.refine import refine_warp, slide
-from reelmatch.matching.verify import verify
+from reelmatch.matching.verify import BRIEF_SECONDS, verify
 from reelmatch.methods.auto.describe import CHAPTER_SECONDS, THUMBNAIL_RATE
 from reelmatch.methods.auto.reference import Reel
 
@@ -95,6 +95,8 @@ def copies_under(
         if copy and copy.is_doubtful:
             moved = refine_warp(query, reference, slide(query, reference, copy.placement))
             copy = max(copy, confirm(moved, query, reel, rows) or copy, key=lambda c: c.weight)
+        if copy and query.end < BRIEF_SECONDS:
+            copy = _climbed(copy, query, reference, reel)
         if copy and copy.score >= threshold and copy.placement.covers(query.times[untried]).any():
             copies.append(copy)
             untried = untried & ~copy.placement.covers(query.times)
@@ -104,23 +106,47 @@ def copies_under(
     return copies
 
 
+def _climbed(copy: Copy, query: Footage, reference: Footage, reel: Reel) -> Copy:
+    """The best moment nearby for a still or a brief query.
+
+    Its landmarks lead to a keyframe, with the camera's movement since then hidden in the warp.
+    """
+    best = copy
+    for step in (-_STEP, _STEP):
+        placement, misses = copy.placement, 0
+        for _ in range(15):
+            placement = refine_warp(query, reference, placement.retimed(step, step))
+            moved = confirm(placement, query, reel, unclaimed(query, []))
+            best, misses = (moved, 0) if moved and moved.score > best.score else (best, misses + 1)
+            if misses == 3:
+                break
+    return best
+
+
 def copies_along(
     drift: Drift, query: Footage, reel: Reel, chapter: int, threshold: float
 ) -> list[Copy]:
     """The segments that appear once the drift is undone."""
     reference, still = reel.footage(*chapter_span(chapter)), np.eye(3)
-    for _ in range(2):  # landmarks give the drift only roughly, where the camera moves as well
+    length = 0.0
+    for _ in range(5):  # a better drift gives a longer run, and a longer run a better drift
         steady = steadied(query, drift, reference)
-        if len(steady.times) < 2:
-            return []
-        if not (
-            rough := _rough_placement(still, steady, reference, unclaimed(steady, []), _SHORTEST)
-        ):
+        rough = len(steady.times) > 1 and _rough_placement(
+            still, steady, reference, unclaimed(steady, []), _SHORTEST
+        )
+        if not rough or rough.end - rough.start < 1:
             return []
         bounds = np.linspace(rough.start, rough.end, 4)
         thirds = [replace(rough, start=start, end=end) for start, end in pairwise(bounds)]
         warps = [refine_warp(steady, reference, third).warp for third in thirds]
         drift = drift.corrected((bounds[1:] + bounds[:-1]) / 2, warps)
+        drift = replace(
+            drift, start=max(query.start, rough.start - 2), end=min(query.end, rough.end + 2)
+        )
+        if not is_an_edit(replace(drift, start=rough.start, end=rough.end)):
+            return []
+        if length > (length := rough.end - rough.start) - 0.3:
+            break
     middle = drift.at((drift.start + drift.end) / 2)
     if not all(
         geometry.is_plausible(drift.at(t), reel.aspect, query.aspect)

@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from reelmatch import activity
 from reelmatch.arrays import Array, Arrays
 from reelmatch.errors import UnreadableVideo
 from reelmatch.matching import geometry
-from reelmatch.matching.drift import find_drifts
+from reelmatch.matching.drift import Drift, find_drifts
 from reelmatch.matching.footage import Footage
 from reelmatch.matching.register import register
 from reelmatch.methods.auto.describe import describe
@@ -116,11 +118,13 @@ class Search:
         if not reel.is_deep(*span) or open_rows.mean() * (query.end - query.start) < 2:
             return []
         landmarks = window.landmarks[open_rows[query.nearest(window.landmarks.times)]]
-        return [
-            copy
-            for drift in find_drifts(landmarks, reel.landmarks(*span))
-            for copy in copies_along(drift, query, reel, candidate.chapter, self._threshold)
-        ]
+        drifts = list(find_drifts(landmarks, reel.landmarks(*span)))
+        # Where the camera moves too, landmarks mislead, but a fixed warp holds for a while.
+        if not known and (tried := self._tried[candidate.video, candidate.chapter]):
+            fixed = geometry.affine_part(tried[0])
+            drifts.append(Drift(fixed, np.zeros((3, 3)), query.start, query.end))
+        along = partial(copies_along, query=query, reel=reel, chapter=candidate.chapter)
+        return [copy for drift in drifts for copy in along(drift, threshold=self._threshold)]
 
     def _warps(
         self, window: Window, candidate: Candidate, open_rows: Array
