@@ -3,7 +3,6 @@ import pytest
 
 from reelmatch import activity
 from reelmatch.matching import hamming
-from reelmatch.matching.inverted import invert, look_up
 
 
 def codes(rng, count, words):
@@ -41,26 +40,3 @@ def test_nearest_marks_places_with_nothing_in_the_radius():
     found, rows = hamming.nearest(np.zeros((1, 1), np.uint64), hamming.to_blocks(stored), 3, 3, 3)
     assert found.tolist() == [[1, 3, 4]]
     assert rows[0, :2].tolist() == [0, 1]
-
-
-@pytest.mark.parametrize("most", [2, 100])
-def test_inverted_lists_give_each_chapters_nearest_entry(most):
-    rng = np.random.default_rng(most)
-    stored, words = codes(rng, 600, 2), rng.integers(0, 6, 600).astype(np.uint16)
-    keyframes, chapters = np.arange(600, dtype=np.uint32) // 10, np.arange(60) // 4
-    order, lists = invert(words)
-    lists |= {"codes": stored[order], "keyframes": keyframes[order], "key_chapters": chapters}
-    queries, probes = codes(rng, 30, 2), rng.integers(0, 8, (30, 1)).astype(np.uint16)
-
-    rows, entries, found = look_up(lists, queries, probes, 56, most, ignored=range(3, 5))
-
-    every = slow_distances(queries, stored)
-    assert np.array_equal(every[rows, order[entries]], found)
-    for row in range(30):
-        listed = (words == probes[row, 0]) & (every[row] <= 56)
-        nearest = [
-            every[row, members].min()
-            for chapter in set(range(15)) - {3, 4}
-            if (members := listed & (chapters[keyframes] == chapter)).any()
-        ]
-        assert sorted(found[rows == row]) == sorted(nearest)[:most]

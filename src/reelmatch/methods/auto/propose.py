@@ -8,7 +8,7 @@ import numpy as np
 from reelmatch.arrays import Array, Arrays
 from reelmatch.features.landmarks import Landmarks, probes, unfold
 from reelmatch.matching.hamming import nearest
-from reelmatch.matching.inverted import look_up
+from reelmatch.matching.inverted import LookUp
 from reelmatch.matching.register import relative_frames, vote_weight
 from reelmatch.methods.auto.index import CHAPTERS
 from reelmatch.methods.auto.query import View
@@ -37,11 +37,12 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     The video numbered `but` is left out.
     """
     words, ignored = probes(landmarks.words), range(but * CHAPTERS, (but + 1) * CHAPTERS)
-    found = references.each_segment(partial(_hits, landmarks.codes, words, ignored))
+    look_up = LookUp(landmarks.codes, words, _RADIUS, _MOST_HITS, _MOST_VOTES, ignored)
+    found = references.each_segment(partial(_hits, look_up))
     if not sum(len(hits[0]) for hits in found):
         return []
     rows, distances, chapters, shapes, aspects = map(np.concatenate, zip(*found, strict=True))
-    kept, share = _nearest_hits(rows, distances)
+    kept = look_up.kept(rows, distances)
     rows, distances, chapters = rows[kept], distances[kept], chapters[kept]
     shapes, aspects = shapes[kept], aspects[kept]
     ids, chapter = np.unique(chapters, return_inverse=True)
@@ -52,7 +53,7 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     ranked = np.argsort(pairs * 128 + distances[order])
     order = order[ranked[np.diff(pairs[ranked], prepend=-1) != 0]]
     rows, chapter = rows[order], chapter[order]
-    weights = vote_weight(distances[order]) / np.sqrt(np.bincount(rows)[rows] / share[rows])
+    weights = vote_weight(distances[order]) / np.sqrt(np.bincount(rows)[rows])
     places, frames = unfold(shapes[order], aspects[order].astype(np.float32))
     # A point that stays in place would otherwise repeat one chance vote on every keyframe.
     cell = (places * 8).astype(np.int64) @ np.array([1, 8])
@@ -72,17 +73,8 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     return [*map(Candidate, *(column.tolist() for column in columns))]
 
 
-def _nearest_hits(rows: Array, distances: Array) -> tuple[Array, Array]:
-    """The hits among each point's nearest, ties included, and by point the share that they are."""
-    cells = rows * (_RADIUS + 1) + distances
-    counts = np.bincount(cells, minlength=(rows.max() + 1) * (_RADIUS + 1)).reshape(-1, _RADIUS + 1)
-    wanted = counts.cumsum(axis=1) - counts < _MOST_VOTES
-    share = (counts * wanted).sum(axis=1) / np.maximum(1, counts.sum(axis=1))
-    return np.flatnonzero(wanted.ravel()[cells]), share
-
-
-def _hits(codes: Array, words: Array, ignored: range, segment: Arrays) -> tuple[Array, ...]:
-    rows, entries, distances = look_up(segment, codes, words, _RADIUS, _MOST_HITS, ignored)
+def _hits(look_up: LookUp, segment: Arrays) -> tuple[Array, ...]:
+    rows, entries, distances = look_up.hits(segment)
     keyframes = segment["keyframes"][entries]
     return (
         rows,
