@@ -13,18 +13,31 @@ import os
 import random
 import shutil
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, repeat
 from pathlib import Path
 
 import cv2
+import numpy as np
 from dupes import run_dupes
 
-from reelmatch.demo import scene
 from reelmatch.video.write import write_video
 
-RATE, SECONDS = 10, 3
+RATE, SECONDS = 5, 3
 COMMON = 10**6  # the seed of the footage that files share
+
+
+def scene(seed: int) -> Iterator[np.ndarray]:
+    """A pan over painted shapes, with a disc crossing it. Cheap, since thousands are needed."""
+    rng = np.random.default_rng(seed)
+    world = cv2.resize(rng.integers(40, 216, (9, 14, 3), np.uint8), (288, 176))
+    corners = rng.integers(0, (288, 176), (90, 1, 2)) + rng.integers(-18, 18, (90, 4, 2))
+    for outline, colour in zip(corners, rng.integers(0, 256, (90, 3)).tolist(), strict=True):
+        cv2.fillPoly(world, [outline.astype(np.int32)], colour)
+    ends = rng.integers(0, (64, 50, 224, 126), (2, 4))
+    for x, y, *disc in np.linspace(*ends, RATE * SECONDS).astype(int).tolist():
+        yield cv2.circle(world[y : y + 126, x : x + 224].copy(), disc, 12, colour, -1)
 
 
 def make(kind: str, path: Path, number: int) -> None:
@@ -35,9 +48,9 @@ def make(kind: str, path: Path, number: int) -> None:
         shutil.copy(path.with_name("0.mp4"), draft)
     else:
         seeds = {"distinct": [number - (number % 50 == 1)], "intro": [COMMON, number]}
-        pictures = chain(*(scene(seed, 0, SECONDS, RATE) for seed in seeds.get(kind, [COMMON])))
-        size = 2 * rng.randint(120, 160), 2 * rng.randint(72, 90)
-        resized = (cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures)
+        pictures = chain(*map(scene, seeds.get(kind, [COMMON])))
+        size = 2 * rng.randint(80, 96), 2 * rng.randint(46, 54)
+        resized = (cv2.resize(picture, size) for picture in pictures)
         write_video(draft, resized, RATE, rng.randint(20, 30))
     draft.rename(path)
 
