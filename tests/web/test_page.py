@@ -124,6 +124,13 @@ def test_an_unplayable_excerpt_gets_a_preview_and_a_warning(site, page):
     expect(page.locator(".toast")).to_contain_text("Moved excerpt.avi")
     assert not excerpt.exists()
 
+    page.get_by_role("link", name="Quarantine").click()  # the group is redrawn out of sight
+    expect(page.locator("h1")).to_contain_text("1 file")
+    page.keyboard.press("z")
+    expect(page.get_by_text("The quarantine is empty")).to_be_visible()
+    page.get_by_role("link", name="Duplicates").click()
+    expect(page.locator(".thumbnail img")).to_have_count(3)
+
 
 def test_a_still_is_found_with_the_original_offline(site, page):
     film = site.put("film.mp4")

@@ -177,7 +177,7 @@ export class GroupView {
       },
       thumbnail({ path: this.#case.held[path] ?? path, info }, AS_IT_IS),
       h(".grow", h("p.strong.clip", nameOf(path)), h("p.soft.small.clip", folderOf(path))),
-      h(".judgement.row", this.#tag(member), h("span.soft.small.clip", { title: reason }, reason)),
+      h(".judgement.row", this.#tag(member), h("span.soft.small", reason)),
       h(
         "span.soft.figures.facts",
         info && `${info.width}×${info.height} · ${timecode(info.seconds)}`,

@@ -32,7 +32,7 @@ export function showKeys() {
 /** `current` gives the open view's actions, by key. */
 export function listenForKeys(current) {
   // A button that keeps the focus after a click would take the space bar for itself.
-  addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur());
+  addEventListener("click", ({ detail, target }) => detail && target.closest("button, a")?.blur());
   addEventListener("keydown", (event) => {
     const { target, repeat } = event;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;

@@ -4,7 +4,7 @@ import { address } from "./api.js";
 import { h } from "./dom.js";
 
 const AT_ONCE = 2;
-const boxes = new Map(); // those still empty, with their addresses
+const boxes = new WeakMap(); // those still empty, with their addresses
 const inSight = new Set();
 let loading = 0;
 
@@ -13,7 +13,6 @@ const watcher = new IntersectionObserver((entries) => {
     if (isIntersecting && boxes.has(target)) inSight.add(target);
     else inSight.delete(target);
   }
-  for (const box of boxes.keys()) if (!box.isConnected) forget(box);
   loadMore();
 });
 
