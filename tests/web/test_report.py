@@ -63,7 +63,13 @@ def test_dupes_keeps_names_as_text_and_tells_namesakes_apart(masters, tmp_path):
 def test_a_video_is_never_taken_for_the_report(masters):
     before = digest(masters / "other.mp4")
     with pytest.raises(reelmatch.ReelmatchError, match=r"\.html"):
-        run("compare", "--report", masters / "other.mp4", masters / "film.mp4", "x.mp4")
+        run(
+            "compare",
+            "--report",
+            masters / "other.mp4",
+            masters / "film.mp4",
+            masters / "upload.mp4",
+        )
     assert digest(masters / "other.mp4") == before
 
 
