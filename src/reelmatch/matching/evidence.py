@@ -7,7 +7,9 @@ import numpy as np
 from reelmatch.arrays import Array
 from reelmatch.features.edges import blur, edge_fields, flat, relief
 from reelmatch.matching import geometry
+from reelmatch.matching.align import best_span
 from reelmatch.matching.extent import Pairing
+from reelmatch.records import Region
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,20 @@ def measure(pairing: Pairing) -> tuple[Pictures, Motion | None]:
         residue=_correlation(ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)),
         largest=(next(largest), next(largest)),
     )
+
+
+def agreeing_region(pairing: Pairing) -> Region:
+    """The reference's picture, less any sides that the query hides, as bars over a crop do."""
+    every = slice(None, None, 1 + len(pairing.ours) // 12)
+    a, b = (relief(side[every], pairing.mask) for side in (pairing.ours, pairing.theirs))
+    shared, wanted = (a * b).sum(axis=0), (b * b).sum(axis=0)
+    gains = shared / max(shared.sum(), 1e-6) - 0.25 * wanted / max(wanted.sum(), 1e-6)
+    sides = []
+    for profile in (gains.sum(axis=0), gains.sum(axis=1)):
+        whole = np.pad(np.zeros(len(profile) - 1), 1, constant_values=0.01)  # unless clearly hidden
+        sides.append(np.divide(best_span(profile, whole), len(profile)).tolist())
+    (left, right), (top, bottom) = sides
+    return Region(left, top, right, bottom)
 
 
 def seamless_share(pairing: Pairing) -> float:

@@ -67,9 +67,9 @@ def is_plausible(warp: Array, ref_aspect: float, query_aspect: float) -> bool:
     return bool(most < 4 * least and 0.02 < abs(np.linalg.det(linear)) < 12)
 
 
-def shared_regions(warp: Array) -> tuple[Region, Region]:
-    """Boxes around what both pictures show: (in the query, in the reference)."""
-    outline = apply(warp, corners()).astype(np.float32)
+def shared_regions(warp: Array, shown: Region = WHOLE) -> tuple[Region, Region]:
+    """Boxes around the `shown` part of the reference that the query has: (query's, reference's)."""
+    outline = apply(warp, corners(shown)).astype(np.float32)
     _, shared = cv2.intersectConvexConvex(outline, corners().astype(np.float32))
     points = outline if shared is None else shared.reshape(-1, 2)
     return _box_around(points), _box_around(apply(np.linalg.inv(warp), points))

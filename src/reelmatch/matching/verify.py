@@ -45,6 +45,9 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
     )
     # Two takes from one camera are seldom framed as an inset, but an edited copy often is.
     is_inset = geometry.shared_regions(placement.warp)[0].area < 0.8
+    if not is_inset:  # in a clean copy, motion well above the noise agrees as the pictures do
+        is_large = float(np.interp(min(motion.largest), [20, 35], [0, 1]))
+        agreement -= 5 * is_large * max(0, pictures.likeness - 0.1 - motion.followed)
     return (
         agreement
         - 1.5 * _z(pictures.likeness)  # the cleaner the copy, the less excuse for other motion
@@ -53,25 +56,26 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
         - 2.2 * _is_retimed(pairing)  # a free speed fits more by chance
         + float(np.interp(seamless_share(pairing), [0.4, 0.8], [0.8 * is_inset, -4]))
         - 4 * _loose_ends(pairing) * min(1, 4 / seconds)
-        - 5.45
+        - 5.5
     )
 
 
 def _odds_of_still(pairing: Pairing, pictures: Pictures, motion: Motion | None) -> float:
     """Where nothing moves, or there is no time to, the picture decides. It must be a whole shot."""
     query, reference, placement = pairing.query, pairing.reference, pairing.placement
-    whole = min(query.end, reference.end)
-    is_brief = whole < BRIEF_SECONDS and placement.end - placement.start > 0.7 * whole
+    seconds, shorter = placement.end - placement.start, min(query.end, reference.end)
     if len(query.times) == 1:  # it may fall between two thumbnails, and only asks for its source
         needed = 0.5
-    elif is_brief and motion:
-        to_follow = np.interp(max(motion.largest), [8, 25], [-0.2, 0.75])
-        needed = 0.72 + max(0.0, to_follow - max(motion.change, motion.followed))
-    elif motion:
+    elif not motion:  # a moment of a reference resembles too much, unless the query is as brief
+        needed = 0.78 if query.end < BRIEF_SECONDS or seconds > 1.5 else math.inf
+    elif 0.7 * shorter < seconds and shorter < BRIEF_SECONDS:
+        # A longer video offers many moments to resemble, so there more of the motion must agree.
+        amounts = [9, 25] if max(query.end, reference.end) < BRIEF_SECONDS else [4, 9]
+        to_follow = float(np.interp(max(motion.largest), amounts, [-0.2, 0.8]))
+        needed = 0.72 + 2 * max(0.0, to_follow - max(motion.change, motion.followed))
+    else:
         is_quiet = min(motion.largest) < _QUIET_SIDE and max(motion.largest) < _NOISY_SIDE
         needed = 0.75 if is_quiet else math.inf
-    else:
-        needed = 0.78
     odds = 10 * (pictures.likeness - needed) - 8 * _shortfall(pictures.detail, 250)
     return odds - 8 * _loose_ends(pairing) - 3 * _is_retimed(pairing)
 

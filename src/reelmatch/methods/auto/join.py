@@ -29,7 +29,7 @@ def segments(copies: list[Copy]) -> list[Copy]:
             cut = (((a, min(b, taken.start)), (max(a, taken.end), b)) for a, b in free)
             free = [(a, b) for both in cut for a, b in both if b > a]
         kept += [
-            Copy(replace(copy.placement, start=a, end=b), copy.score)
+            replace(copy, placement=replace(copy.placement, start=a, end=b))
             for a, b in free
             if b - a >= min(1.5, 0.7 * (end - start))
         ]
@@ -57,4 +57,5 @@ def _joined(a: Copy, b: Copy) -> Copy:
     placement = Placement(
         better.placement.warp, ref_start - speed * first.start, speed, first.start, last.end
     )
-    return Copy(placement, float(np.average([a.score, b.score], weights=lengths)))
+    score = float(np.average([a.score, b.score], weights=lengths))
+    return replace(better, placement=placement, score=score)

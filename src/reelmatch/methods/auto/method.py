@@ -82,7 +82,7 @@ def _match(query: str, reference: str, copy: Copy, query_aspect: float, reel: Re
     in_reference = placement.to_reference(in_query).clip(0, reel.info.seconds)
     query_start, query_end, ref_start, ref_end = np.round([*in_query, *in_reference], 3).tolist()
     mirrored, turn = geometry.mirror_and_turn(placement.warp, reel.aspect, query_aspect)
-    query_region, ref_region = geometry.shared_regions(placement.warp)
+    query_region, ref_region = geometry.shared_regions(placement.warp, copy.shown)
     return Match(
         query_id=query,
         ref_id=reference,

@@ -11,16 +11,18 @@ from reelmatch.arrays import Array
 from reelmatch.matching import geometry
 from reelmatch.matching.align import best_run
 from reelmatch.matching.drift import Drift, is_an_edit, steadied
+from reelmatch.matching.evidence import agreeing_region
 from reelmatch.matching.extent import fit_extent
 from reelmatch.matching.footage import Footage, Overlay, Placement
 from reelmatch.matching.refine import refine_warp, slide
 from reelmatch.matching.verify import BRIEF_SECONDS, verify
 from reelmatch.methods.auto.describe import CHAPTER_SECONDS, THUMBNAIL_RATE
 from reelmatch.methods.auto.reference import Reel
+from reelmatch.records import Region
 
 _MARGIN = 4.0  # seconds of the neighbouring chapters, so that no short copy falls between two
 _SHORTEST = 1.5  # seconds of a copy, unless it is nearly all of one video
-_DRIFT_PRICE = 0.15  # of the score
+_DRIFT_PRICE = 0.31  # of the score
 _STEP = 1 / THUMBNAIL_RATE
 
 
@@ -28,7 +30,8 @@ _STEP = 1 / THUMBNAIL_RATE
 class Copy:
     placement: Placement
     score: float
-    is_doubtful: bool = False
+    shown: Region  # the part of the reference's picture that is not hidden
+    is_doubtful: bool
 
     @property
     def weight(self) -> float:
@@ -157,7 +160,11 @@ def copies_along(
     copies = copies_under(still, steady, reel, chapter, unclaimed(steady, []), threshold, [])
     # The freedom to drift also fits more by chance.
     return [
-        Copy(replace(copy.placement, warp=middle @ copy.placement.warp), copy.score - _DRIFT_PRICE)
+        replace(
+            copy,
+            placement=replace(copy.placement, warp=middle @ copy.placement.warp),
+            score=copy.score - _DRIFT_PRICE,
+        )
         for copy in copies
         if copy.score - _DRIFT_PRICE >= threshold
     ]
@@ -192,7 +199,7 @@ def confirm(rough: Placement, query: Footage, reel: Reel, open_rows: Array) -> C
     if not pairing or pairing.placement.end - pairing.placement.start < _shortest(query, reel):
         return None
     verdict = verify(pairing)
-    return Copy(pairing.placement, verdict.score, verdict.is_doubtful)
+    return Copy(pairing.placement, verdict.score, agreeing_region(pairing), verdict.is_doubtful)
 
 
 def _seconds(query: Footage, rows: Array) -> float:
