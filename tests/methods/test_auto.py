@@ -73,6 +73,11 @@ EDITS = {
     "mirror": (lambda p: p[:, ::-1], ["mirrored"]),
     "crop": (lambda p: cv2.resize(p[20:150, 60:290], SIZE), ["cropped"]),
     "upright strip": (lambda p: cv2.resize(p[:, 110:212], (180, 320)), ["cropped"]),
+    "strip between bars": (
+        lambda p: np.pad(p[:, 100:220], [(0, 0), (100, 100), (0, 0)]),
+        ["cropped", "inset"],
+    ),
+    "cropped inset": (lambda p: inset(p[:135, 80:]), ["cropped", "inset"]),
     "inset": (inset, ["inset"]),
     "quarter turn": (lambda p: np.rot90(p, -1), ["turned 90° right"]),
     "squeezed": (lambda p: cv2.resize(p, (200, 200)), []),

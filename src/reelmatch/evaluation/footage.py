@@ -1,6 +1,5 @@
 """The videos that generated sets are cut from, and excerpts of them."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,9 +13,10 @@ from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation.edits.clip import RATE, Size, scaled
 from reelmatch.library import workers
-from reelmatch.records import Problem, VideoInfo
-from reelmatch.video.decode import Sparse, open_video
+from reelmatch.records import Problem
+from reelmatch.video.decode import open_video
 from reelmatch.video.files import Paths, content_key, find_videos
+from reelmatch.video.preview import measure
 
 LONG_SIDE = 480
 SHORTEST = 5.0  # seconds
@@ -46,14 +46,6 @@ class Excerpt:
     @property
     def end(self) -> float:
         return self.start + self.speed * self.count / RATE
-
-
-def measure(path: Path, reach: float = math.inf) -> VideoInfo:
-    """A video's size and its length, as far as `reach` seconds. Only the opening is decoded."""
-    with open_video(path) as video:
-        for _ in video.frames(only=Sparse((0, 0), math.inf, math.inf, stop=reach)):
-            pass
-        return video.info
 
 
 def _survey(reach: float, path: Path) -> tuple[Source, str]:

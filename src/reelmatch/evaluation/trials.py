@@ -14,7 +14,6 @@ from reelmatch.arrays import Arrays
 from reelmatch.errors import ReelmatchError, UnreadableVideo
 from reelmatch.evaluation import baselines
 from reelmatch.evaluation.datasets import Dataset
-from reelmatch.evaluation.footage import measure
 from reelmatch.evaluation.segments import TIMES
 from reelmatch.library import workers
 from reelmatch.library.library import Library
@@ -24,6 +23,7 @@ from reelmatch.methods import NAMES, resolve
 from reelmatch.methods.interface import Finder, Fingerprint, Method, Ranker
 from reelmatch.records import Problem
 from reelmatch.video.files import absolute, content_key
+from reelmatch.video.preview import measure
 
 _RANKED_ROWS = 1_000_000  # rankings are cut short where all the queries together would list more
 
