@@ -19,6 +19,7 @@ LEAST_VOTES = 2.0  # below this, landmarks say no more than chance
 _RADIUS = 28  # bits, of a landmark's 128
 _MOST_HITS = 6  # from one list of one segment
 _MOST_VOTES = 24  # of one point, however many segments there are
+_MOST_WEAK = 200  # candidates, unless more have the least votes; the weak only serve to rank
 _CODE_RADIUS = 330  # bits, of the frame codes' 1,016
 _TURNS, _SCALES = 12, 8  # bins
 
@@ -46,7 +47,8 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
     rows, distances, chapters = rows[kept], distances[kept], chapters[kept]
     shapes, aspects = shapes[kept], aspects[kept]
     ids, chapter = np.unique(chapters, return_inverse=True)
-    present = np.array([id // CHAPTERS in references.videos for id in ids.tolist()])[chapter]
+    videos = references.videos
+    present = np.array([video in videos for video in (ids // CHAPTERS).tolist()])[chapter]
     # One vote for each point and chapter, worth less when the point matches many chapters.
     order = np.flatnonzero(present)
     pairs = rows[order].astype(np.int64) * len(ids) + chapter[order]
@@ -68,7 +70,8 @@ def by_landmarks(landmarks: Landmarks, references: References, but: int = -1) ->
         np.maximum.at(
             votes, poses // 2**16, np.bincount(pose, np.log1p(2 * np.bincount(inverse, weights)))
         )
-    best = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
+    count = max(np.count_nonzero(votes >= LEAST_VOTES), min(np.count_nonzero(votes), _MOST_WEAK))
+    best = np.argsort(-votes, kind="stable")[:count]
     columns = *np.divmod(ids[best], CHAPTERS), votes[best]
     return [*map(Candidate, *(column.tolist() for column in columns))]
 
