@@ -1,6 +1,7 @@
 """Applying a job to many files on a Ray cluster. Only this module and `remote` import Ray."""
 
 import faulthandler
+import math
 import os
 import pickle
 import socket
@@ -84,7 +85,7 @@ def run(
     sizes = {path: workers.size_of(path) for path in paths}
     waiting = sorted(sizes, key=lambda path: sizes[path])
     running: dict[Any, Path] = {}
-    total, read = sum(sizes.values()), 0
+    total, read, counted = sum(sizes.values()), 0, -math.inf
     if not waiting:
         return
     with ExitStack() as stack:
@@ -95,8 +96,10 @@ def run(
         assignment = _Assignment(uuid.uuid4().hex, shared, *terms)
         task_type = ray.remote(max_retries=_RETRIES)(_apply)
         while waiting or running:
+            if time.monotonic() - counted > 1:  # nodes come and go
+                cores, counted = max(1, ray.cluster_resources().get("CPU", 0)), time.monotonic()
             # No more than the cores: Ray would start a process for each that waits for a segment.
-            while waiting and len(running) < max(1, ray.cluster_resources().get("CPU", 0)):
+            while waiting and len(running) < cores:
                 path = waiting.pop()
                 running[task_type.remote(assignment, path, sizes[path])] = path
             for task in ray.wait([*running], timeout=0.5)[0]:
@@ -137,7 +140,7 @@ def _outcome(task: Any, path: Path) -> tuple[Done, list[Problem]]:
 
 def _apply(assignment: _Assignment, path: Path, size: int) -> tuple[Done, list[Problem]]:
     problems: list[Problem] = []
-    last_beat = -1.0
+    last_beat = -math.inf
 
     def hear(news: float | Problem | None) -> None:
         nonlocal last_beat
