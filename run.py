@@ -7,6 +7,7 @@ python run.py COMMAND ...      any reelmatch command, such as find or --help
 python run.py test [ARGS]      the tests
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -30,6 +31,7 @@ def install(extras: str) -> None:
     command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
     if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; see pip's message above.")
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as an ordinary installation would
     stamp.write_bytes(wanted)
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from reelmatch.arrays import Array
+from reelmatch.errors import ReelmatchError
 from reelmatch.video.write import write_video
 
 _SIZE = 320, 180
@@ -34,7 +35,11 @@ def scene(seed: int, start: float, seconds: float, rate: float = 25) -> Iterator
 def write_demo(folder: Path) -> tuple[Path, Path]:
     """Write three films and an upload cut from two of them. Returns (films folder, upload)."""
     films, upload = folder / "films", folder / "upload.mp4"
-    films.mkdir(parents=True, exist_ok=True)
+    if films.exists() or upload.exists():
+        raise ReelmatchError(
+            f"{folder} already has films or upload.mp4, which the demo would write"
+        )
+    films.mkdir(parents=True)
     for seed, name in enumerate(["harbour", "meadow", "market"]):
         write_video(films / f"{name}.mp4", scene(seed, 0, 20))
     mirrored = (cv2.resize(p[20:160, 290:40:-1], _SIZE) for p in scene(0, 8, 10, rate=25 / 1.25))
