@@ -13,7 +13,7 @@ from reelmatch.arrays import Array
 from reelmatch.features.edges import edge_fields, flat, relief
 from reelmatch.matching.align import QUIET, best_span
 from reelmatch.matching.footage import Footage, Overlay, Placement, nearest_rows
-from reelmatch.matching.refine import refine_line
+from reelmatch.matching.lines import refine_line
 
 _LOOK = 2.0  # seconds beyond each end that are examined at first; more where the copy goes on
 _LEAST_PIXELS = 100

@@ -32,6 +32,10 @@ class Footage:
         """The rows of the pictures closest to these times."""
         return nearest_rows(self.times, times)
 
+    def seconds_in(self, rows: Array) -> float:
+        """About how long the pictures last that this mask selects."""
+        return float(rows.mean() * (self.end - self.start))
+
 
 def footage_of(
     starts: Array,

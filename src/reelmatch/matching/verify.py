@@ -1,7 +1,8 @@
 """The score of a pairing: how sure it is that this is the same footage, not just the same scene.
 
-Both rules add up log-odds. The weights for moving footage are rounded from a logistic regression of
-edited copies against other moments of the same videos. They depend on nothing but the pair.
+Both rules add up log-odds. The weights for moving footage began as a logistic regression of edited
+copies against other moments of the same videos, and were then adjusted on the pairs that it got
+wrong. The score depends on nothing but the pair.
 """
 
 import math

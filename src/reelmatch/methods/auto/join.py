@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reelmatch.matching.footage import Placement
-from reelmatch.methods.auto.pair import Copy
+from reelmatch.methods.auto.copies import SHORTEST, Copy
 
 _LONGEST_GAP = 2.0  # seconds over which one line may be lost and found again
 _OFF_LINE = 0.45  # seconds
@@ -31,7 +31,7 @@ def segments(copies: list[Copy]) -> list[Copy]:
         kept += [
             replace(copy, placement=replace(copy.placement, start=a, end=b))
             for a, b in free
-            if b - a >= min(1.5, 0.7 * (end - start))
+            if b - a >= min(SHORTEST, 0.7 * (end - start))
         ]
     return sorted(kept, key=lambda copy: copy.placement.start)
 

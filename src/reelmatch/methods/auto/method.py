@@ -14,10 +14,10 @@ from reelmatch.features.landmarks import HALF_WORDS, fit_vocabulary
 from reelmatch.features.sift import sift
 from reelmatch.matching import geometry
 from reelmatch.matching.verify import THRESHOLD
+from reelmatch.methods.auto.copies import Copy
 from reelmatch.methods.auto.describe import KEYFRAME_AREA, describe, sketch
 from reelmatch.methods.auto.index import build_index
 from reelmatch.methods.auto.join import segments
-from reelmatch.methods.auto.pair import Copy
 from reelmatch.methods.auto.query import windows
 from reelmatch.methods.auto.rank import rank
 from reelmatch.methods.auto.reference import Reel

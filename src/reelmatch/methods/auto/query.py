@@ -41,6 +41,11 @@ class Window:
     landmarks: Landmarks
     views: list[View]
 
+    def landmarks_in(self, rows: Array) -> Landmarks:
+        """Those on the pictures that this mask selects."""
+        marks = self.landmarks
+        return marks if rows.all() else marks[rows[self.footage.nearest(marks.times)]]
+
 
 @dataclass(frozen=True)
 class _Sample:

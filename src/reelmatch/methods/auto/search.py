@@ -7,24 +7,16 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-import numpy as np
-
 from reelmatch import activity
 from reelmatch.arrays import Array, Arrays
 from reelmatch.errors import UnreadableVideo
 from reelmatch.matching import geometry
-from reelmatch.matching.drift import Drift, find_drifts
 from reelmatch.matching.footage import Footage
 from reelmatch.matching.register import register
+from reelmatch.methods.auto.copies import Copy, confirm, unclaimed
 from reelmatch.methods.auto.describe import describe
-from reelmatch.methods.auto.pair import (
-    Copy,
-    chapter_span,
-    confirm,
-    copies_along,
-    copies_under,
-    unclaimed,
-)
+from reelmatch.methods.auto.drifting import drifting_copies
+from reelmatch.methods.auto.pair import Pair, chapter_span, copies_under
 from reelmatch.methods.auto.propose import LEAST_VOTES, Candidate, by_codes, by_landmarks
 from reelmatch.methods.auto.query import Window
 from reelmatch.methods.auto.reference import Reel
@@ -71,7 +63,7 @@ class Search:
             for placement in (c.placement for c in copies if c.placement.end > query.start + 3):
                 rough = replace(placement, start=max(placement.start, query.start))
                 with self._needing_file(video):
-                    copy = confirm(rough, query, self.reel(video), unclaimed(query, []))
+                    copy = confirm(rough, query, self.reel(video), unclaimed(query))
                     found[video] += [copy] if copy and copy.score >= self._threshold else []
         return found
 
@@ -96,57 +88,22 @@ class Search:
 
     def _check(self, window: Window, candidate: Candidate, known: list[Copy]) -> None:
         """Add the candidate's copies to those `known` of its video."""
-        query = window.footage
-        open_rows = unclaimed(query, [copy for copy in known if copy.score >= _SURE])
-        if not open_rows.any() or candidate.video in self._unreachable:
+        query, video, chapter = window.footage, candidate.video, candidate.chapter
+        open_rows = _unexplained(query, known)
+        if not open_rows.any() or video in self._unreachable:
             return
-        tried = self._tried[candidate.video, candidate.chapter]
-        for warp, is_rival in self._warps(window, candidate, open_rows):
+        pair = Pair(query, self.reel(video), chapter, self._threshold, self._tried[video, chapter])
+        for warp, is_rival in _warps(window, candidate, pair.reel, open_rows):
             rows = open_rows if is_rival else open_rows & unclaimed(query, known)
-            reel = self.reel(candidate.video)
-            known += copies_under(
-                warp, query, reel, candidate.chapter, rows, self._threshold, tried
-            )
-        if not candidate.view and candidate.votes >= _DRIFT_VOTES:
-            known += self._drifting(window, candidate, known)
-
-    def _drifting(self, window: Window, candidate: Candidate, known: list[Copy]) -> list[Copy]:
-        """Copies under a changing warp, where much is alike but no one warp explained it."""
-        query, reel = window.footage, self.reel(candidate.video)
-        span = chapter_span(candidate.chapter)
-        open_rows = unclaimed(query, [copy for copy in known if copy.score >= _SURE])
-        if not reel.is_deep(*span) or open_rows.mean() * (query.end - query.start) < 2:
-            return []
-        landmarks = window.landmarks[open_rows[query.nearest(window.landmarks.times)]]
-        drifts = list(find_drifts(landmarks, reel.landmarks(*span)))
-        # Where the camera moves too, landmarks mislead, but a fixed warp holds for a while.
-        if not known and (tried := self._tried[candidate.video, candidate.chapter]):
-            fixed = geometry.affine_part(tried[0])
-            drifts.append(Drift(fixed, np.zeros((3, 3)), query.start, query.end))
-        along = partial(copies_along, query=query, reel=reel, chapter=candidate.chapter)
-        return [copy for drift in drifts for copy in along(drift, threshold=self._threshold)]
-
-    def _warps(
-        self, window: Window, candidate: Candidate, open_rows: Array
-    ) -> list[tuple[Array, bool]]:
-        """Warps to try, and whether each may contest what the others have claimed.
-
-        Under a pan, a shifted warp at another time can look almost as good as the true one.
-        """
-        reel, span = self.reel(candidate.video), chapter_span(candidate.chapter)
-        if view := candidate.view:
-            if not reel.is_deep(*span) and candidate.votes < _SKETCH_CODE_VOTES:
-                return []
-            return [(geometry.between(reel.content(*span), view.region, view.mirrored), True)]
-        landmarks = window.landmarks
-        if not open_rows.all():
-            landmarks = landmarks[open_rows[window.footage.nearest(landmarks.times)]]
-        if not reel.is_deep(*span):
-            if not register(landmarks, reel.landmarks(*span), 1, _SKETCH_SUPPORT):
-                return []
-            reel.deepen(*span)
-        fits = register(landmarks, reel.landmarks(*span), 3, _LEAST_SUPPORT)
-        return [(fit.warp, fit.support > 0.6 * fits[0].support) for fit in fits]
+            known += copies_under(warp, pair, rows)
+        open_rows = _unexplained(query, known)
+        is_alike = candidate.view is None and candidate.votes >= _DRIFT_VOTES
+        if (
+            is_alike
+            and query.seconds_in(open_rows) >= 2
+            and pair.reel.is_deep(*chapter_span(chapter))
+        ):
+            known += drifting_copies(window.landmarks_in(open_rows), pair, from_fixed=not known)
 
     def _load(self, video: int) -> Reel:
         read = partial(describe, Path(self._references.videos[video]), self._model)
@@ -160,3 +117,28 @@ class Search:
             self._unreachable.add(video)
             cause = f"unverified: a likely source, but only its sketch is at hand ({error.cause})"
             activity.warn(error.path, cause)
+
+
+def _unexplained(query: Footage, known: list[Copy]) -> Array:
+    return unclaimed(query, [copy for copy in known if copy.score >= _SURE])
+
+
+def _warps(
+    window: Window, candidate: Candidate, reel: Reel, open_rows: Array
+) -> list[tuple[Array, bool]]:
+    """Warps to try, and whether each may contest what the others have claimed.
+
+    Under a pan, a shifted warp at another time can look almost as good as the true one.
+    """
+    span = chapter_span(candidate.chapter)
+    if view := candidate.view:
+        if not reel.is_deep(*span) and candidate.votes < _SKETCH_CODE_VOTES:
+            return []
+        return [(geometry.between(reel.content(*span), view.region, view.mirrored), True)]
+    landmarks = window.landmarks_in(open_rows)
+    if not reel.is_deep(*span):
+        if not register(landmarks, reel.landmarks(*span), 1, _SKETCH_SUPPORT):
+            return []
+        reel.deepen(*span)
+    fits = register(landmarks, reel.landmarks(*span), 3, _LEAST_SUPPORT)
+    return [(fit.warp, fit.support > 0.6 * fits[0].support) for fit in fits]
