@@ -27,7 +27,7 @@ def refine_line(
     # the one on which both videos start together.
     tilt = (1 - placement.speed) * span
     aligned = placement.start - float(placement.to_reference(placement.start))
-    is_untrimmed = abs(aligned) < 0.6
+    is_untrimmed = bool(abs(aligned) < 0.6)
     normal = np.append(_MOVES - tilt / 2, [aligned] * is_untrimmed)
     early, late = np.append(early, normal), np.append(late, normal + tilt)
     speeds = placement.speed + (late - early) / span
