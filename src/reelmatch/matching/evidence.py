@@ -43,6 +43,7 @@ def measure(pairing: Pairing) -> tuple[Pictures, Motion | None]:
     visible = np.square((shared / (present + 1e-9) / max(pictures.likeness, 0.2)).clip(0, 1))
     a, b = (relief(side, pairing.mask) for side in (pairing.ours, pairing.theirs))
     a *= np.linalg.norm(b) / (np.linalg.norm(a) + 1e-6)
+    a, b = _without_shake(a, b)
     a, b = a[2:] - a[:-2], b[2:] - b[:-2]
     power_a, power_b = blur(a * a, 1.2), blur(b * b, 1.2)
     weight = visible * np.sqrt(power_b / (power_b + 4))
@@ -52,7 +53,7 @@ def measure(pairing: Pairing) -> tuple[Pictures, Motion | None]:
         change=_correlation(a, b),
         followed=_correlation(x, y),
         rival=_best_rival(x, y),
-        residue=_correlation(ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)),
+        residue=_correlation(*_without_shake(ours, theirs)),
         largest=(next(largest), next(largest)),
     )
 
@@ -98,6 +99,22 @@ def seamless_share(pairing: Pairing) -> float:
             )
             lengths.append(len(points))
     return float(np.average(unmarked, weights=lengths)) if lengths else 0.0
+
+
+def _without_shake(ours: Array, theirs: Array) -> tuple[Array, Array]:
+    """Each side less its mean picture and, if only the query shakes, less all shifts of that mean.
+
+    A camera held before a screen would otherwise drown the little that moves in a quiet scene.
+    """
+    mean = ours.mean(axis=0)
+    ours, theirs = ours - mean, theirs - theirs.mean(axis=0)
+    slopes = flat(np.array(np.gradient(mean, axis=(0, 1))))
+    shifts = np.linalg.qr(slopes.T)[0]
+    amounts = flat(ours) @ shifts, flat(theirs) @ shifts
+    if np.square(amounts[0]).sum() < 3 * np.square(amounts[1]).sum():
+        return ours, theirs
+    a, b = ((amount @ shifts.T).reshape(ours.shape) for amount in amounts)
+    return ours - a, theirs - b
 
 
 def _best_rival(x: Array, y: Array) -> float:

@@ -17,6 +17,7 @@ from reelmatch.matching.extent import Pairing
 THRESHOLD = 0.5
 BRIEF_SECONDS = 1.8  # a video shorter than this is too short to judge by its motion
 
+_ROUND_SPEEDS = 0.5, 0.75, 0.8, 0.9, 1.1, 1.2, 1.25, 1.5, 1.75, 2.0  # what people choose
 _QUIET_SIDE, _NOISY_SIDE = 4.5, 7.5  # grey levels of change that noise and coding explain
 
 
@@ -44,6 +45,7 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
     seconds = min(
         (placement.end - placement.start) * placement.speed**0.5, 0.6 * len(pairing.ours), 14
     )
+    is_round = any(abs(placement.speed / speed - 1) < 0.012 for speed in _ROUND_SPEEDS)
     # Two takes from one camera are seldom framed as an inset, but an edited copy often is.
     is_inset = geometry.shared_regions(placement.warp)[0].area < 0.8
     if not is_inset:  # in a clean copy, motion well above the noise agrees as the pictures do
@@ -53,8 +55,9 @@ def _odds_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> flo
         agreement
         - 1.5 * _z(pictures.likeness)  # the cleaner the copy, the less excuse for other motion
         + 1.5 * _shortfall(pictures.likeness, 0.7)
+        + float(np.interp(max(motion.largest), [8, 18], [1.2, 0]))  # faint motion is half noise
         + 3.3 * math.log(seconds / 4)
-        - 2.2 * _is_retimed(pairing)  # a free speed fits more by chance
+        - (1.0 if is_round else 2.2) * _is_retimed(pairing)  # a free speed fits more by chance
         + float(np.interp(seamless_share(pairing), [0.4, 0.8], [0.8 * is_inset, -4]))
         - 4 * _loose_ends(pairing) * min(1, 4 / seconds)
         - 5.5
@@ -75,7 +78,8 @@ def _odds_of_still(pairing: Pairing, pictures: Pictures, motion: Motion | None) 
         to_follow = float(np.interp(max(motion.largest), amounts, [-0.2, 0.8]))
         needed = 0.72 + 2 * max(0.0, to_follow - max(motion.change, motion.followed))
     else:
-        is_quiet = min(motion.largest) < _QUIET_SIDE and max(motion.largest) < _NOISY_SIDE
+        is_explained = min(motion.largest) < _QUIET_SIDE or motion.followed > 0.35
+        is_quiet = is_explained and max(motion.largest) < _NOISY_SIDE
         needed = 0.75 if is_quiet else math.inf
     odds = 10 * (pictures.likeness - needed) - 8 * _shortfall(pictures.detail, 250)
     return odds - 8 * _loose_ends(pairing) - 3 * _is_retimed(pairing)
