@@ -29,6 +29,7 @@ def environment():
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setenv("RAY_TMPDIR", folder)
+        patch.setenv("RAY_worker_niceness", "0")  # or they starve on a busy machine
         patch.setenv("HOME", folder)  # where Ray keeps its token
         patch.setenv("PYTHONPATH", str(Path(jobs.__file__).parent), prepend=os.pathsep)
         yield

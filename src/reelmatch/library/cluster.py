@@ -3,7 +3,6 @@
 import faulthandler
 import math
 import os
-import pickle
 import socket
 import time
 import uuid
@@ -162,7 +161,7 @@ def _apply(assignment: _Assignment, path: Path, size: int) -> tuple[Done, list[P
         return Done(error=UnreadableVideo(path, cause)), []
     if assignment.name not in _loaded:
         _loaded.clear()
-        _loaded[assignment.name] = pickle.loads(ray.get(assignment.job[0]))
+        _loaded[assignment.name] = ray.get(assignment.job[0]).load()
     activity.supervisor.hear = hear
     try:
         activity.alive()

@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -26,85 +26,102 @@ _ACTOR: dict[str, Any] = {"num_cpus": 0, "max_restarts": 20, "max_task_retries":
 class _Librarian:
     """Reads fingerprints from the catalogue, on the machine that has it."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    _shelf: Shelf | None = None
 
-    def fingerprint(self, video: int) -> Fingerprint:
+    def fingerprint(self, unopened: list[Any], video: int) -> Fingerprint:
+        if self._shelf is None:
+            self._shelf = cast(Shelf, ray.get(unopened[0]))
         return self._shelf.fingerprint(video)
 
 
 class _Holder:
-    """Keeps some of the segments in its machine's shared memory."""
+    """Searches some of the segments, which Ray copies to its machine's shared memory once."""
 
-    def __init__(self, *segments: Arrays) -> None:
-        self._segments = segments
+    def each_segment(self, function: Callable[[Arrays], T], *segments: Arrays) -> list[T]:
+        self._segments = segments  # or Ray might drop them between calls
         activity.supervisor.threads = 1
-
-    def each_segment(self, function: Callable[[Arrays], T]) -> list[T]:
-        return [*map(function, self._segments)]
+        return [*map(function, segments)]
 
 
 @dataclass(frozen=True)
 class _RemoteShelf(Shelf):
-    """Of n holders, each has every nth segment."""
+    """Each call names what it needs in Ray's store, so an actor that starts anew lacks nothing.
+
+    Of n holders, each has every nth segment.
+    """
 
     librarian: Any = None
+    unopened: Any = None
     holders: Sequence[Any] = ()
+    stored_segments: Sequence[Any] = ()
 
     def fingerprint(self, video: int) -> Fingerprint:
-        return _answers([self.librarian.fingerprint.remote(video)])[0]
+        return _answers([self.librarian.fingerprint.remote([self.unopened], video)])[0]
 
     def each_segment(self, function: Callable[[Arrays], T]) -> list[T]:
-        shared = ray.put(function)
-        shares = _answers([holder.each_segment.remote(shared) for holder in self.holders])
-        count = len(shares)
-        return [shares[i % count][i // count] for i in range(sum(map(len, shares)))]
+        shared, segments, count = ray.put(function), self.stored_segments, len(self.holders)
+        shares = _answers(
+            [h.each_segment.remote(shared, *segments[i::count]) for i, h in enumerate(self.holders)]
+        )
+        return [shares[i % count][i // count] for i in range(len(segments))]
+
+
+@dataclass(frozen=True)
+class Portable:
+    """A pickled job, and what stands in for each shelf in it."""
+
+    pickled: bytes
+    shelves: list[_RemoteShelf]
+
+    def load(self) -> Any:
+        shelves = self.shelves
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, number: int) -> Shelf:
+                return shelves[number]
+
+        return Unpickler(io.BytesIO(self.pickled)).load()
 
 
 @contextmanager
-def portable(job: object) -> Iterator[bytes]:
-    """The job pickled, with actors standing in for any shelf in it until the block ends."""
-    actors: list[Any] = []
-    stored: list[Any] = []  # what a lost holder is made again from
-
-    def served(shelf: Shelf) -> _RemoteShelf:
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        unopened = replace(shelf, cached=shelf.paths)
-        librarian = _start(_Librarian, [unopened], scheduling_strategy=here)
-        segments = [ray.put(segment) for segment in shelf.segments]
-        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
-        nodes = nodes[: len(segments)] or ray.nodes()[: min(1, len(segments))]
-        holders = [
-            _start(
-                _Holder,
-                segments[i :: len(nodes)],
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True),
-                max_concurrency=int(node["Resources"].get("CPU", 1)),
-            )
-            for i, node in enumerate(nodes)
-        ]
-        actors.extend([librarian, *holders])
-        stored.extend(segments)
-        return _RemoteShelf(shelf.folder, shelf.method, shelf.paths, None, librarian, holders)
+def portable(job: object) -> Iterator[Portable]:
+    """The job, fit to run anywhere until the block ends."""
+    shelves: list[_RemoteShelf] = []
 
     class Pickler(pickle.Pickler):
-        def reducer_override(self, thing: object) -> Any:
-            return (_itself, (served(thing),)) if type(thing) is Shelf else NotImplemented
+        def persistent_id(self, thing: object) -> int | None:
+            if not isinstance(thing, Shelf):
+                return None
+            shelves.append(_served(thing))
+            return len(shelves) - 1
 
     try:
         Pickler(buffer := io.BytesIO()).dump(job)
-        yield buffer.getvalue()
+        yield Portable(buffer.getvalue(), shelves)
     finally:
-        for actor in actors:
-            ray.kill(actor)
+        for shelf in shelves:
+            for actor in (shelf.librarian, *shelf.holders):
+                ray.kill(actor)
 
 
-def _start(kind: type, arguments: Sequence[Any], **options: Any) -> Any:
-    return ray.remote(**_ACTOR, **options)(kind).remote(*arguments)
+def _served(shelf: Shelf) -> _RemoteShelf:
+    unopened = ray.put(replace(shelf, cached=shelf.paths))
+    segments = [ray.put(segment) for segment in shelf.segments]
+    cores = {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
+    nodes = [node for node in cores if cores[node]] or [*cores]
+    holders = [
+        _start(_Holder, node, soft=True, threads=max(1, cores[node]))
+        for node in nodes[: len(segments)]
+    ]
+    librarian = _start(_Librarian, ray.get_runtime_context().get_node_id(), soft=False, threads=1)
+    stand_ins = librarian, unopened, holders, segments
+    return _RemoteShelf(shelf.folder, shelf.method, shelf.paths, None, *stand_ins)
 
 
-def _itself(thing: T) -> T:
-    return thing
+def _start(kind: type, node: str, soft: bool, threads: int) -> Any:
+    """A `soft` actor moves elsewhere if its node is lost."""
+    place = NodeAffinitySchedulingStrategy(node, soft)
+    return ray.remote(**_ACTOR, scheduling_strategy=place, max_concurrency=threads)(kind).remote()
 
 
 def _answers(calls: list[Any]) -> list[Any]:
