@@ -14,6 +14,7 @@ from reelmatch import Verdict
 from reelmatch.collection import search
 from reelmatch.demo import scene
 from reelmatch.library import workers
+from reelmatch.methods.auto import Auto
 from reelmatch.video.files import content_key
 from reelmatch.video.write import write_video
 
@@ -235,3 +236,23 @@ def test_thorough_finds_an_inset(library, put, videos):
     clip(videos / "inset.mp4", 1, seconds=3, edit=inset)
     [group] = library.dupes(videos, thorough=True).groups
     assert {Path(m.path).stem for m in group.members} == {"good", "inset"} and not group.gain
+
+
+def test_files_that_fail_to_decode_do_not_match(library, put, videos, problems):
+    for name in "good", "other":
+        data = (path := put(name, f"{name}.mp4")).read_bytes()
+        start = data.index(b"mdat") + 4
+        size = int.from_bytes(data[start - 8 : start - 4]) - 8
+        path.write_bytes(data[:start] + bytes(size) + data[start + size :])
+    found = library.dupes(videos, listener=problems.listener)
+    assert found.groups == found.single == () and len(problems) == 2
+
+
+def test_fingerprints_of_another_version_are_never_mixed_in(library, put, videos, monkeypatch):
+    source = put("good", "good.mp4")
+    with monkeypatch.context() as patch:
+        patch.setattr(Auto, "kind", f"{Auto.kind}-older")
+        library.add(source)
+    with pytest.raises(reelmatch.ReelmatchError, match="add"):
+        library.find(put("poor", "poor.mp4"))
+    assert unordered(library.dupes(videos)) == {"good+poor": "duplicate"}

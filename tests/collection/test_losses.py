@@ -1,17 +1,20 @@
 """What a poorer copy may have that the better one lacks."""
 
+import shutil
 from fractions import Fraction
+from itertools import islice
 
 import av
 import cv2
 import numpy as np
 import pytest
-from footage import clip
+from footage import clip, real_clip
 
 from reelmatch import VideoInfo
-from reelmatch.collection.losses import Copy, weigh
+from reelmatch.collection.losses import Copy, Standing, weigh
 from reelmatch.collection.timeline import Line
 from reelmatch.video.decode import open_video
+from reelmatch.video.write import write_video
 
 RATE = 16000
 
@@ -50,12 +53,12 @@ def resized(*sizes):
     return edit
 
 
-def dressed(source, path, sounds=(), tags=None, subtitle=None, bit_rate=64000):
+def dressed(source, path, sounds=(), tags=None, subtitle=None, bit_rate=64000, codec="aac"):
     """The same pictures, with sound tracks, tags and a subtitle track."""
     with av.open(source) as old, av.open(path, "w") as new:
         new.metadata.update(tags or {})
         video = new.add_stream_from_template(old.streams.video[0])
-        tracks = [new.add_stream("aac", RATE, layout="mono", bit_rate=bit_rate) for _ in sounds]
+        tracks = [new.add_stream(codec, RATE, layout="mono", bit_rate=bit_rate) for _ in sounds]
         if subtitle:
             (cues := path.with_name("cues.srt")).write_text(
                 f"1\n00:00:00,000 --> 00:00:01,000\n{subtitle}\n"
@@ -79,6 +82,13 @@ def tune(seed):
     times, rng = np.arange(round(1.2 * RATE)) / RATE, np.random.default_rng(seed)
     notes = np.sin(2 * np.pi * rng.uniform(150, 1800, (6, 1)) * times)
     return 0.1 * (notes * np.sin(rng.uniform(2, 9, (6, 1)) * times)).sum(axis=0)
+
+
+def mp3(sound, bit_rate):
+    return {"sounds": [sound], "codec": "libmp3lame", "bit_rate": bit_rate}
+
+
+TREBLE = 0.01 * np.sin(2 * np.pi * 6000 * np.arange(round(1.2 * RATE)) / RATE)
 
 
 @pytest.mark.parametrize(
@@ -105,9 +115,53 @@ def test_a_sharpened_upscale_cannot_displace_its_source(good, tmp_path):
     assert theirs.lacks and not theirs.ahead and not theirs.clearly
 
 
-def test_a_remux_is_a_close_call(good, tmp_path):
+def test_only_the_very_same_pictures_are_equal(good, tmp_path):
     for standing in standings(good, dressed(good, tmp_path / "same.mkv")):
-        assert standing.lacks == [] and not standing.ahead and not standing.clearly
+        assert standing == Standing([], ahead=False, clearly=False, equal=True)
+    assert not any(s.equal for s in standings(good, short(tmp_path / "near.mp4", crf=17)))
+
+
+@pytest.fixture(scope="module")
+def meadow():
+    """Real texture, which generated scenes lack."""
+    with open_video(real_clip("bigbuckbunny")) as video:
+        return [frame.rgb((640, 360)) for frame in islice(video.frames(), 8)]
+
+
+def filmed(path, pictures, edit=np.copy, crf=16):
+    write_video(path, [edit(picture.copy()) for picture in pictures], 25, crf)
+    return path
+
+
+@pytest.mark.parametrize("sizes", [[(214, 120)], [(320, 180), (800, 450)]])
+def test_a_soft_copy_is_no_look_of_its_own(meadow, tmp_path, sizes):
+    soft = filmed(tmp_path / "soft.mp4", meadow, resized(*sizes), crf=32)
+    ours, theirs = standings(filmed(tmp_path / "source.mp4", meadow), soft)
+    assert ours.lacks == [] and ours.clearly and not theirs.ahead
+
+
+@pytest.mark.parametrize("grain", [0, 6])
+def test_sharpening_and_grain_are_no_detail(meadow, tmp_path, grain):
+    def edit(picture):
+        sharp = 2.0 * picture - cv2.GaussianBlur(picture, (0, 0), 1.2)
+        noise = np.random.default_rng(1).normal(0, grain, (360, 640, 1))
+        return (sharp + noise).clip(0, 255).astype(np.uint8)
+
+    edited = filmed(tmp_path / "edited.mp4", meadow, edit)
+    assert not standings(edited, filmed(tmp_path / "source.mp4", meadow))[0].clearly
+
+
+def test_a_sharper_copy_with_burnt_in_text_lacks_the_clean_picture(meadow, tmp_path):
+    numbers = iter(range(99))
+
+    def edit(picture):
+        for colour, thickness in [((0, 0, 0), 2), ((255, 255, 255), 1)] * (next(numbers) == 4):
+            cv2.putText(picture, "good evening", (250, 320), 0, 0.4, colour, thickness, cv2.LINE_AA)
+        return picture
+
+    clean = filmed(tmp_path / "clean.mp4", meadow, resized((320, 180)), crf=28)
+    ours = standings(filmed(tmp_path / "text.mp4", meadow, edit), clean)[0]
+    assert ours.lacks == ["its picture at 0:00"]
 
 
 def patched(picture):
@@ -159,6 +213,9 @@ def test_hdr_is_never_given_up(good, tmp_path):
     [
         ({"sounds": [tune(1)]}, {"sounds": [tune(1)], "bit_rate": 40000}, []),
         ({"sounds": [tune(2), tune(1)]}, {"sounds": [np.roll(tune(1), 300)]}, []),
+        (mp3(tune(1), 48000), mp3(tune(1), 96000), []),
+        (mp3(tune(1), 48000), mp3(tune(1) + TREBLE, 96000), ["its better sound"]),
+        ({"sounds": [tune(1)]}, {"sounds": [tune(1)], "codec": "flac"}, ["its better sound"]),
         ({}, {"sounds": [0 * tune(1)]}, []),
         ({}, {"sounds": [tune(1)]}, ["its sound"]),
         ({"sounds": [tune(1)]}, {"sounds": [tune(2)]}, ["its sound"]),
@@ -178,3 +235,44 @@ def test_sound_tracks_and_tags(good, poor, tmp_path, kept, own, lacks):
         dressed(poor, tmp_path / "own.mkv", **own),
     )
     assert standings(*copies)[0].lacks == lacks
+
+
+def test_a_remux_goes_unless_it_holds_more(library, good, tmp_path):
+    (videos := tmp_path / "videos").mkdir()
+    source, remux = shutil.copy2(good, videos), dressed(good, videos / "remux.mkv")
+    assert [(r.path, r.keeper) for r in library.plan(videos).removals] == [(str(remux), source)]
+    richer = dressed(good, videos / "richer.mkv", subtitle="hello")
+    assert {r.keeper for r in library.plan(videos).removals} == {str(richer)}
+
+
+@pytest.mark.parametrize("sound", [0 * tune(1), tune(1)])
+def test_shared_sound_is_no_match(library, good, tmp_path, sound):
+    other = clip(tmp_path / "other.mp4", 2, seconds=1.2)
+    videos = [dressed(v, tmp_path / f"{v.stem}.mkv", [sound]) for v in (good, other)]
+    assert len(library.dupes(videos).single) == 2
+
+
+@pytest.mark.parametrize(
+    ("delay", "language", "lacks"),
+    [
+        (0, "und", []),
+        (0.2, "und", ["the timing of its audio track"]),
+        (0, "fra", ["the language or title of its audio track"]),
+    ],
+)
+def test_a_remux_may_have_been_made_to_mend_a_track(good, tmp_path, delay, language, lacks):
+    source = dressed(good, tmp_path / "source.mp4", [tune(1)])
+    with av.open(source) as old, av.open(remux := tmp_path / "remux.mkv", "w") as new:
+        streams = [new.add_stream_from_template(stream) for stream in old.streams]
+        streams[1].metadata["language"] = language
+        for packet in (packet for packet in old.demux() if packet.size):
+            if packet.stream.type == "audio":
+                packet.pts = packet.dts = packet.pts + round(delay * RATE)
+            packet.stream = streams[packet.stream.index]
+            new.mux(packet)
+    assert standings(source, remux)[0].lacks == lacks
+
+
+def test_the_same_pictures_with_louder_sound_are_no_mere_remux(good, tmp_path):
+    copies = [dressed(good, tmp_path / f"{gain}.mkv", [gain * tune(1)]) for gain in (1, 2)]
+    assert standings(*copies)[0].lacks == ["its encoding of the sound"]

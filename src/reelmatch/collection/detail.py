@@ -4,14 +4,14 @@ Detail is counted as the bits needed to tell local contrast from faint noise, so
 compression and scaling remove first, counts for as much as strong edges.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from reelmatch.arrays import Array
 
-SUMS = 7
+SUMS = 10
 _APART = 40  # grey levels
 _FAINT = 2.0  # the variance, in grey levels, of contrast that cannot be seen
 
@@ -21,23 +21,32 @@ class Ratios:
     """The first video's over the second's: detail at the smaller size, at the larger, and edges.
 
     An upscale cannot lead at the smaller size, where it only returns to its source, less losses.
-    `agreement` is the correlation of the two videos' edges.
+    `agreement` is the correlation of the two videos' edges, and `fine_agreement` of their grain.
     """
 
     common: float
     whole: float
     edges: float
     agreement: float
+    fine_agreement: float
 
     def swapped(self) -> "Ratios":
-        return Ratios(1 / self.common, 1 / self.whole, 1 / self.edges, self.agreement)
+        return replace(self, common=1 / self.common, whole=1 / self.whole, edges=1 / self.edges)
 
     @property
     def amplified(self) -> bool:
         """Compression drops some edges and leaves the rest, but a filter scales them all."""
+        if self.edges < 1:
+            return self.swapped().amplified
+        # Softening scales edges too. But a filter can only enlarge what the weaker picture holds,
+        # whereas a source has much fine detail of which its soft copy shows no trace.
+        # So has a copy with added grain, but out of all proportion to its edges.
+        richer = 0.2 < self.common - 1 < 6 * (self.edges - 1)
+        if richer and self.agreement < 0.96 and self.fine_agreement < 0.73:
+            return False
         # Between two sizes, where the two ratios of detail differ, it may be a sharpened upscale.
-        limit = 1.08 if self.common == self.whole else 1.045
-        return max(self.edges, 1 / self.edges) * self.agreement > limit
+        upscale = self.common != self.whole and (self.common < 1.15 or self.agreement > 0.98)
+        return self.edges * self.agreement > (1.045 if upscale else 1.08)
 
     @property
     def ahead(self) -> bool:
@@ -62,13 +71,22 @@ def measure(first: Array, second: Array) -> Array:
     alike = 1 - cv2.dilate(apart, np.ones((15, 15)))
     a, b = (alike * (_blur(picture, 1.0) - _blur(picture, 2.0)) for picture in small)
     bits = [_bits(picture, alike) for picture in small + large]
-    return np.array([*bits, (a * a).sum(), (b * b).sum(), (a * b).sum()])
+    c, d = (alike * (picture - _blur(picture, 0.7)) for picture in small)
+    return np.array([*bits, *_products(a, b), *_products(c, d)])
 
 
 def ratios(sums: Array) -> Ratios:
     sums = sums + 1e-3
     common, whole, energy = (sums[:6:2] / sums[1:6:2]).tolist()
-    return Ratios(common, whole, energy**0.5, float(sums[6] / np.sqrt(sums[4] * sums[5])))
+    return Ratios(common, whole, energy**0.5, _correlation(*sums[4:7]), _correlation(*sums[7:]))
+
+
+def _products(first: Array, second: Array) -> list[float]:
+    return [(first * first).sum(), (second * second).sum(), (first * second).sum()]
+
+
+def _correlation(first: float, second: float, both: float) -> float:
+    return float(both / np.sqrt(first * second))
 
 
 def _resampled(picture: Array, shape: tuple[int, ...]) -> Array:

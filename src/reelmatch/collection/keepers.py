@@ -130,7 +130,7 @@ class Judge:
         return True
 
     def _topic(self, keeper: Item, other: Item) -> str:
-        return f"standing-1 {keeper.digest} {other.digest}" if self._whole else "glance-1"
+        return f"standing-2 {keeper.digest} {other.digest}" if self._whole else "glance-2"
 
     def _challenge(self, contest: _Contest) -> bool:
         """Hand the keeper's place to the rival that does best against it, if any does better."""
@@ -187,6 +187,8 @@ class Judge:
             return Verdict.REVIEW, f"the kept copy lacks {', '.join(ours.lacks)}"
         if ours.clearly:
             return Verdict.REDUNDANT, "the same footage with less detail"
+        if ours.equal:
+            return Verdict.REDUNDANT, "the same pictures in another file"
         return Verdict.REVIEW, "a close call in detail"
 
     def _standing(self, keeper: Item, other: Item) -> Standing:
@@ -217,12 +219,15 @@ class Judge:
             how = "has other names" if keeper.linked else "is the oldest"
             return "it has footage of its own" if alone else f"of the same files, it {how}"
         clearly = sum(self._standing(keeper, rival).clearly for rival in rivals)
-        if clearly == len(rivals):
+        equal = sum(self._standing(keeper, rival).equal for rival in rivals)
+        if clearly and clearly + equal == len(rivals):
             return "it has the most detail"
         more = [lack for rival in rivals for lack in self._standing(rival, keeper).lacks]
         if not clearly and more:
             return f"another copy lacks {more[0]}"
-        return "no other copy clearly has more detail and all else that it has"
+        if equal == len(rivals):
+            return "of the files with these pictures, it is the oldest"
+        return "no other copy is clearly better"
 
     def _yields(self, own: Item, source: Item, part: Link, members: Mapping[str, Member]) -> bool:
         """Whether a keeper is rather an excerpt or an edited variant of another."""

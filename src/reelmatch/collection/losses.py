@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reelmatch.collection.pictures import Viewing, view
-from reelmatch.collection.sound import first_unheard
+from reelmatch.collection.sound import Source, adds_nothing, first_unheard
 from reelmatch.collection.timeline import Line
 from reelmatch.errors import UnreadableVideo
 from reelmatch.records import VideoInfo
@@ -15,6 +15,7 @@ from reelmatch.video.tracks import Contents, Track, read_contents
 from reelmatch.words import timecode
 
 GLANCE_SECONDS = 10.0
+_IN_STEP = 0.06  # seconds; containers treat an encoder's lead-in differently
 FRAME_RATE, COLOUR = "its frame rate", "its colour"
 _LOOK = "its look (a mark, a grade or a filter)"
 
@@ -40,11 +41,13 @@ class Standing:
     """How one copy fares against another as its keeper. `lacks` is what the keeper would lose.
 
     The keeper is `ahead` if its picture seems better, and `clearly` so if that is no close call.
+    It is `equal` if the two have the very same pictures.
     """
 
     lacks: list[str]
     ahead: bool
     clearly: bool
+    equal: bool = False
 
 
 def weigh(first: Copy, second: Copy, line: Line, whole: bool) -> tuple[Standing, Standing]:
@@ -85,6 +88,7 @@ def _standing(
         *sorted(other.contents.features - keeper.contents.features),
         *_in_sound(keeper, other, line.inverse(), until),
         *_in_tracks(keeper.contents, other.contents),
+        *(_in_muxing(keeper.contents, other.contents) if viewing.exact else []),
     ]
     ratios = viewing.detail
     ahead, clearly = ratios.ahead, ratios.clearly_ahead
@@ -92,7 +96,7 @@ def _standing(
         # Its extra pixels must carry something of their own, and it must not be a mere round trip.
         clearly &= ratios.whole > 1.04 * ratios.common
         ahead &= ratios.common > 1.01 and not ratios.amplified
-    return Standing(list(dict.fromkeys(lacks)), ahead, clearly)
+    return Standing(list(dict.fromkeys(lacks)), ahead, clearly, viewing.exact)
 
 
 def _in_pictures(keeper: VideoInfo, other: VideoInfo, viewing: Viewing) -> Iterator[str]:
@@ -126,13 +130,18 @@ def _in_sound(keeper: _Facts, other: _Facts, line: Line, until: float) -> Iterat
             same = []
         if not same:
             yield "its sound"
-        elif not any(_as_good(candidate, track) for candidate in same):
+        elif not any(_as_good(keeper.source(c), own, line, until) for c in same):
             yield "its better sound"
 
 
-def _as_good(kept: Track, own: Track) -> bool:
-    rates = kept.sample_rate >= 0.9 * own.sample_rate
-    return rates and kept.channels >= own.channels and kept.bytes >= 0.7 * own.bytes
+def _as_good(keeper: Source, other: Source, line: Line, until: float) -> bool:
+    kept, own = keeper[1], other[1]
+    if kept.channels < own.channels or own.lossless > kept.lossless:
+        return False
+    if kept.sample_rate >= 0.9 * own.sample_rate and kept.bytes >= 0.7 * own.bytes:
+        return True
+    # Encoders give a thin track their default bit rate, which does not improve it.
+    return 3 * kept.bytes >= own.bytes and adds_nothing(other, keeper, line, until)
 
 
 def _in_tracks(keeper: Contents, other: Contents) -> Iterator[str]:
@@ -146,6 +155,23 @@ def _in_tracks(keeper: Contents, other: Contents) -> Iterator[str]:
     for name, parts in _TAGS.items():
         if not _tagged(other, parts) <= _tagged(keeper, parts):
             yield f"its {name}"
+
+
+def _in_muxing(keeper: Contents, other: Contents) -> Iterator[str]:
+    """People remux a file to put its tracks in step, to label them, or to change its volume."""
+    shift = keeper.first_picture - other.first_picture
+    for own in (track for track in other.tracks if track.kind in ("audio", "subtitle")):
+        kept = [track for track in keeper.tracks if track.digest == own.digest]
+        if not kept:
+            if own.kind == "audio" and any(track.kind == "audio" for track in keeper.tracks):
+                yield "its encoding of the sound"
+        elif not any(
+            all(abs(a - b - shift) < _IN_STEP for a, b in zip(track.span, own.span, strict=True))
+            for track in kept
+        ):
+            yield f"the timing of its {own.kind} track"
+        elif not any(own.labels <= track.labels for track in kept):
+            yield f"the language or title of its {own.kind} track"
 
 
 def _tagged(contents: Contents, parts: tuple[str, ...]) -> set[str]:

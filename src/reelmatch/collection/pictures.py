@@ -3,7 +3,7 @@
 import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
 from pathlib import Path
@@ -18,10 +18,12 @@ from reelmatch.video.decode import open_video
 from reelmatch.video.frame import Frame
 
 _AREA = 192 * 108
+_SOFT = 4  # pixels of the smaller video to each one compared, so that its softness is no difference
 _LEEWAY = 0.35  # seconds by which the line may be off
 _DETAIL_SAMPLES = 12
 _BLACK = 24
-_LETTERING = 10  # levels of fine contrast beyond the other's
+_NEXT = np.ones((3, 3), np.uint8)
+_LETTERING, _COVERING = 10, 15  # levels of fine contrast beyond the other's, and short of it
 # In levels of 255, over 3 x 3 small pixels. Compression errs all over a picture, so what counts
 # as a difference rises with the picture's mean error, from the first of these to the second.
 _SLIGHT, _PLAIN, _PER_MEAN_ERROR = 12.0, 48.0, 12.0
@@ -42,16 +44,20 @@ class Side:
 
 @dataclass(frozen=True)
 class Viewing:
-    """`marked` means that some part of the two pictures differs all along."""
+    """`marked` means that some part of the two pictures differs all along.
+
+    They are `exact` if decoding gave the very same pictures, as it does after a remux.
+    """
 
     first: Side
     second: Side
     detail: detail.Ratios
     marked: bool
+    exact: bool
     damaged: bool
 
     def swapped(self) -> "Viewing":
-        return Viewing(self.second, self.first, self.detail.swapped(), self.marked, self.damaged)
+        return replace(self, first=self.second, second=self.first, detail=self.detail.swapped())
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,8 @@ class _Track:
     def add(self, picture: _Picture) -> None:
         if self.recent:
             self.changes.append(cv2.norm(picture.small, self.recent[-1].small))
-            self.moves += self.changes[-1] > max(0.25 * max(self.changes), 2 * _AREA**0.5)
+            floor = 2 * picture.texture.size**0.5
+            self.moves += self.changes[-1] > max(0.25 * max(self.changes), floor)
             self.seconds += picture.time - self.recent[-1].time
         self.recent.append(picture)
         while len(self.recent) > 1 and self.recent[1].time < picture.time - 3 * _LEEWAY:
@@ -93,6 +100,7 @@ class _Viewer:
         self._size, self._period, self._due = size, period, 0.0
         self._difference = np.zeros((size[1], size[0], 3))
         self._detail, self._error, self._pairs = np.zeros(detail.SUMS), 0.0, 0
+        self._exact = True
 
     def pictures(self, side: int, frames: Iterable[Frame], clock: Line) -> Iterator[_Picture]:
         for frame in frames:
@@ -112,10 +120,10 @@ class _Viewer:
         best = int(np.argmin([cv2.norm(small, other.small) for other in others]))
         twin = others[best]
         error = cv2.norm(small, twin.small, cv2.NORM_L1) / small.size
+        self._exact &= not error and np.array_equal(picture.texture, twin.texture)
         # At another frame rate a picture falls between two of the other's, so allow that range.
-        if track.unshown is None and _stands_out(
-            picture, others[max(0, best - 1) : best + 2], error
-        ):
+        near = others[max(0, best - 1) : best + 2]
+        if track.unshown is None and _stands_out(picture, twin, near, error):
             track.unshown = picture.time
         if picture.side == 0:
             self._difference += small.astype(np.int16) - twin.small
@@ -138,20 +146,23 @@ class _Viewer:
         )
         allowed = min(_LASTING + 4 * self._error / pairs, _PLAIN / 2)
         marked = _largest(self._difference / pairs) > allowed
-        return Viewing(first, second, detail.ratios(self._detail), marked, damaged)
+        ratios = detail.ratios(self._detail)
+        exact = self._exact and self._pairs > 0 and ratios.common == ratios.whole == 1
+        return Viewing(first, second, ratios, marked, exact, damaged)
 
 
 def view(first: Path, second: Path, line: Line, seconds: float, until: float) -> Viewing:
     """`line` maps the first's clock to the second's. The first lasts `seconds`."""
     with open_video(first) as one, open_video(second) as other:
-        frames = one.frames()
-        opening = next(frames)
-        size = opening.display.size_of_area(_AREA)
+        frames, other_frames = one.frames(), other.frames()
+        opening, other_opening = next(frames), next(other_frames)
+        pixels = min(f.display.width * f.display.height for f in (opening, other_opening))
+        size = opening.display.size_of_area(min(_AREA, max(_AREA // 16, pixels // _SOFT)))
         viewer = _Viewer(size, min(seconds, until) / _DETAIL_SAMPLES)
         waiting: deque[_Picture] = deque()
         for picture in heapq.merge(
             viewer.pictures(0, chain([opening], frames), Line()),
-            viewer.pictures(1, other.frames(), line.inverse()),
+            viewer.pictures(1, chain([other_opening], other_frames), line.inverse()),
             key=lambda picture: picture.time,
         ):
             while waiting and waiting[0].time < picture.time - _LEEWAY:
@@ -166,14 +177,34 @@ def view(first: Path, second: Path, line: Line, seconds: float, until: float) ->
         return viewer.result(line, one.info.partial or other.info.partial)
 
 
-def _stands_out(picture: _Picture, near: list[_Picture], error: float) -> bool:
+def _stands_out(picture: _Picture, twin: _Picture, near: list[_Picture], error: float) -> bool:
+    texture = cv2.dilate(reduce(cv2.max, [other.texture for other in near]), _NEXT)
+    if cv2.addWeighted(picture.texture, 1, texture, -1.25, 0).max() > _LETTERING:
+        return True
+    if _is_covered(picture.texture, twin.texture):
+        return True
+    own, allowed = picture.small, np.clip(_PER_MEAN_ERROR * error, _SLIGHT, _PLAIN)
     low, high = (reduce(bound, [other.small for other in near]) for bound in (cv2.min, cv2.max))
-    beyond = picture.small.astype(np.int16) - picture.small.clip(low, high)
-    texture = cv2.dilate(reduce(cv2.max, [other.texture for other in near]), np.ones((3, 3)))
-    return bool(
-        _largest(beyond) > np.clip(_PER_MEAN_ERROR * error, _SLIGHT, _PLAIN)
-        or cv2.addWeighted(picture.texture, 1, texture, -1.25, 0).max() > _LETTERING
+    if (beyond := _beyond(own, low, high)) <= allowed:
+        return False
+    # Compression nudges edges, which leaves either picture within the other's neighbouring levels.
+    foreign = max(
+        _beyond(own, cv2.erode(low, _NEXT), cv2.dilate(high, _NEXT)),
+        _beyond(twin.small, cv2.erode(own, _NEXT), cv2.dilate(own, _NEXT)),
     )
+    return bool(beyond + foreign > 2 * allowed)
+
+
+def _is_covered(own: Array, other: Array) -> bool:
+    """Whether the other texture has lettering where this one is clean, even if it is sharper."""
+    sharper = float(np.clip(cv2.norm(other, cv2.NORM_L1) / (cv2.norm(own, cv2.NORM_L1) + 1), 1, 2))
+    return bool(
+        cv2.addWeighted(other, 1, cv2.dilate(own, _NEXT), -2 * sharper, 0).max() > _COVERING
+    )
+
+
+def _beyond(picture: Array, low: Array, high: Array) -> float:
+    return _largest(picture.astype(np.int16) - picture.clip(low, high))
 
 
 def _texture(frame: Frame, size: tuple[int, int]) -> Array:

@@ -15,6 +15,8 @@ _BLOCK, _LEEWAY = 0.5, 0.4  # seconds compared at once, and by which they may ha
 _EDGE = 0.08  # seconds at either end, where encoders pad and fade
 _SILENT = 10 ** (-60 / 20)
 _SAME, _SAME_IF_THIN = 0.98, 0.85  # correlations; a much lower bit rate bends the wave
+_FAITHFUL = 0.995  # which a thin encoding of a richer track does not keep up
+_FULL_RATE, _WINDOW = 48000, 96  # for the treble, in bands of 500 Hz
 _ADDED = 0.004  # of a block's energy
 
 
@@ -44,9 +46,37 @@ Source = tuple[Path, Track, float]  # the last is the timestamp of the file's fi
 
 def first_unheard(own: Source, other: Source | None, line: Line, until: float) -> float | None:
     """The first moment of `own` whose sound the other track lacks. With no track, of any sound."""
-    mono = other is not None and own[1].channels != other[1].channels
     thin = other is not None and own[1].bytes < 0.7 * other[1].bytes
     least = _SAME_IF_THIN if thin else _SAME
+    return _first_below(own, other, line, until, least)
+
+
+def adds_nothing(own: Source, other: Source, line: Line, until: float) -> bool:
+    """Whether a track with more bits has the other's very wave, and no treble that it lacks."""
+    if _first_below(own, other, line, until, _FAITHFUL) is not None:
+        return False
+    ours, theirs = _spectrum(own, until), _spectrum(other, until)
+    return bool(np.all(ours < 4 * theirs + 1e-6 * ours.sum()))
+
+
+def _spectrum(source: Source, until: float) -> Array:
+    """The mean power in each band."""
+    power, windows, taper = np.zeros(_WINDOW // 2 + 1), 0, np.blackman(_WINDOW)
+    with closing(read_sound(source[0], source[1], True, _FULL_RATE)) as pieces:
+        for _, [samples] in pieces:
+            rows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
+            power += (np.abs(np.fft.rfft(rows * taper)) ** 2).sum(axis=0)
+            windows += len(rows)
+            if windows * _WINDOW > until * _FULL_RATE:
+                break
+    return power / max(1, windows)
+
+
+def _first_below(
+    own: Source, other: Source | None, line: Line, until: float, least: float
+) -> float | None:
+    """`least` is the correlation asked of each block."""
+    mono = other is not None and own[1].channels != other[1].channels
     with closing(_pieces(own, mono)) as ours, closing(_pieces(other, mono)) as theirs:
         tape, other_tape = _Tape(ours, own[2]), _Tape(theirs, other[2] if other else 0.0)
         for time in count(tape.start + _EDGE, _BLOCK):

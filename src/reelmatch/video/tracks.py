@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +30,10 @@ _SIDE_DATA = {
 
 @dataclass(frozen=True)
 class Track:
-    """A stream other than the main pictures. The digest covers its packets, in any container."""
+    """A stream other than the main pictures. The digest covers its packets, in any container.
+
+    `span` has the times of its first and last packets. `labels` are its language and title.
+    """
 
     index: int
     kind: str
@@ -38,6 +41,9 @@ class Track:
     bytes: int
     channels: int
     sample_rate: int
+    lossless: bool
+    span: tuple[float, float]
+    labels: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -57,11 +63,15 @@ def read_contents(path: Path) -> Contents:
         main, first = main_stream(container, path), None
         digests: dict[int, hashlib._Hash] = defaultdict(hashlib.sha256)
         sizes: Counter[int] = Counter()
+        spans: dict[int, tuple[float, float]] = {}
         for packet in _packets(container, path):
             index = packet.stream.index
             sizes[index] += packet.size
             if index != main.index:
                 digests[index].update(bytes(packet))
+                if packet.pts is not None:
+                    time = float(packet.pts * packet.time_base)
+                    spans[index] = spans.get(index, (time,))[0], time
             elif first is None:
                 first = _first_picture(main, packet)
         if first is None:
@@ -73,8 +83,10 @@ def read_contents(path: Path) -> Contents:
             if stream.index != main.index and (sizes[stream.index] or stream.type == "attachment"):
                 codec = stream.codec_context if stream.type == "audio" else None
                 sound = getattr(codec, "channels", 0), getattr(codec, "sample_rate", 0)
-                digest = digests[stream.index].hexdigest()
-                tracks.append(Track(stream.index, stream.type, digest, sizes[stream.index], *sound))
+                lossless = bool(codec and codec.codec.lossless and not codec.codec.lossy)
+                digest, size = digests[stream.index].hexdigest(), sizes[stream.index]
+                facts = *sound, lossless, spans.get(stream.index, (0.0, 0.0)), _labels(stream)
+                tracks.append(Track(stream.index, stream.type, digest, size, *facts))
         chapters = [
             (round(c["start"] * (c["time_base"] or 0)), c["metadata"].get("title", ""))
             for c in container.chapters()
@@ -88,8 +100,10 @@ def read_contents(path: Path) -> Contents:
         )
 
 
-def read_sound(path: Path, track: Track, mono: bool) -> Iterator[tuple[float, Array]]:
-    """Pieces as float32 (channels, samples) at SOUND_RATE, each with the track's starting time."""
+def read_sound(
+    path: Path, track: Track, mono: bool, rate: int = SOUND_RATE
+) -> Generator[tuple[float, Array], None, None]:
+    """Pieces as float32 (channels, samples) at this rate, each with the track's starting time."""
     with open_container(path) as (container, _):
         stream, start, resampler = container.streams[track.index], None, None
         try:
@@ -100,13 +114,18 @@ def read_sound(path: Path, track: Track, mono: bool) -> Iterator[tuple[float, Ar
                     if start is None or resampler is None:
                         start = frame.time or 0.0
                         layout = "mono" if mono else frame.layout
-                        resampler = av.AudioResampler("flt", layout, SOUND_RATE)
+                        resampler = av.AudioResampler("flt", layout, rate)
                     for piece in resampler.resample(frame):
                         yield start, piece.to_ndarray().reshape(piece.samples, -1).T
         except (av.FFmpegError, OSError, ValueError) as error:
             raise UnreadableVideo(path, "its sound cannot be decoded") from error
         if start is None:  # which must not pass for silence
             raise UnreadableVideo(path, "its sound cannot be decoded")
+
+
+def _labels(stream: av.stream.Stream) -> frozenset[str]:
+    values = (stream.metadata.get(name, "") for name in ("language", "title"))
+    return frozenset(values) - {"", "und"}
 
 
 def _packets(container: InputContainer, path: Path) -> Iterator[av.Packet]:
