@@ -68,3 +68,9 @@ def test_a_list_against_an_archive_gates_a_pipeline(run):
 def test_mistakes_are_named(run, command, cause):
     status, _, err = run(command)
     assert status == 2 and cause in err
+
+
+def test_the_table_pairs_copies_only_with_the_kept_file(run, put):
+    put("poor", "new/again.mp4")
+    pairs = [line for line in run("dupes .")[1].splitlines() if " and #" in line]
+    assert len(pairs) == 2 and all("#1" in line for line in pairs)

@@ -145,10 +145,19 @@ def _table(group: Group) -> Iterator[str]:
     for member, line in zip(group.members, aligned(cells), strict=True):
         yield f"  {line}"
         yield from (f"      also at {shown(alias)}" for alias in member.aliases)
-    for pair in group.pairs[:_MOST_PAIRS]:
+    # That two copies of a kept file are copies of each other goes without saying.
+    keepers = {member.path: member.keeper for member in group.members}
+    pairs = [
+        pair
+        for pair in group.pairs
+        if pair.relation not in (Relation.IDENTICAL, Relation.DUPLICATE)
+        or not keepers[pair.query_id]
+        or keepers[pair.query_id] != keepers[pair.ref_id]
+    ]
+    for pair in pairs[:_MOST_PAIRS]:
         yield f"    {_sentence(pair, numbers)}"
-    if len(group.pairs) > _MOST_PAIRS:
-        yield f"    and {len(group.pairs) - _MOST_PAIRS:,} more pairs, which --format csv lists"
+    if len(pairs) > _MOST_PAIRS:
+        yield f"    and {len(pairs) - _MOST_PAIRS:,} more pairs, which --format csv lists"
     yield ""
 
 

@@ -120,7 +120,7 @@ class _Viewer:
         best = int(np.argmin([cv2.norm(small, other.small) for other in others]))
         twin = others[best]
         error = cv2.norm(small, twin.small, cv2.NORM_L1) / small.size
-        self._exact &= not error and np.array_equal(picture.texture, twin.texture)
+        self._exact &= not error and any(np.array_equal(picture.texture, o.texture) for o in others)
         # At another frame rate a picture falls between two of the other's, so allow that range.
         near = others[max(0, best - 1) : best + 2]
         if track.unshown is None and _stands_out(picture, twin, near, error):
@@ -147,7 +147,8 @@ class _Viewer:
         allowed = min(_LASTING + 4 * self._error / pairs, _PLAIN / 2)
         marked = _largest(self._difference / pairs) > allowed
         ratios = detail.ratios(self._detail)
-        exact = self._exact and self._pairs > 0 and ratios.common == ratios.whole == 1
+        # Detail may have been measured against a picture's near repeat.
+        exact = self._exact and self._pairs > 0 and abs(ratios.whole - 1) < 1e-4
         return Viewing(first, second, ratios, marked, exact, damaged)
 
 
