@@ -140,14 +140,14 @@ def test_a_soft_copy_is_no_look_of_its_own(meadow, tmp_path, sizes):
     assert ours.lacks == [] and ours.clearly and not theirs.ahead
 
 
-@pytest.mark.parametrize("grain", [0, 6])
-def test_sharpening_and_grain_are_no_detail(meadow, tmp_path, grain):
+@pytest.mark.parametrize(("amount", "grain", "crf"), [(1, 0, 16), (1, 6, 16), (0.6, 0, 28)])
+def test_sharpening_and_grain_are_no_detail(meadow, tmp_path, amount, grain, crf):
     def edit(picture):
-        sharp = 2.0 * picture - cv2.GaussianBlur(picture, (0, 0), 1.2)
+        sharp = (1.0 + amount) * picture - amount * cv2.GaussianBlur(picture, (0, 0), 1.2)
         noise = np.random.default_rng(1).normal(0, grain, (360, 640, 1))
         return (sharp + noise).clip(0, 255).astype(np.uint8)
 
-    edited = filmed(tmp_path / "edited.mp4", meadow, edit)
+    edited = filmed(tmp_path / "edited.mp4", meadow, edit, crf)
     assert not standings(edited, filmed(tmp_path / "source.mp4", meadow))[0].clearly
 
 

@@ -55,8 +55,11 @@ class Ratios:
 
     @property
     def clearly_ahead(self) -> bool:
-        """Noise and blocks also pass for detail, but they come without stronger edges."""
-        in_proportion = self.common - 1 < 12 * (self.edges - 1)
+        """Noise and blocks also pass for detail, but they come without stronger edges.
+
+        Sharpening and then compressing does the reverse: the edges gain as much as the detail.
+        """
+        in_proportion = 1.25 * (self.edges - 1) < self.common - 1 < 12 * (self.edges - 1)
         leads = min(self.common, self.whole) > 1.02 and self.edges > 1.01
         return leads and in_proportion and not self.amplified
 

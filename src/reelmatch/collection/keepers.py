@@ -130,7 +130,7 @@ class Judge:
         return True
 
     def _topic(self, keeper: Item, other: Item) -> str:
-        return f"standing-3 {keeper.digest} {other.digest}" if self._whole else "glance-3"
+        return f"standing-4 {keeper.digest} {other.digest}" if self._whole else "glance-4"
 
     def _challenge(self, contest: _Contest) -> bool:
         """Hand the keeper's place to the rival that does best against it, if any does better."""
