@@ -20,6 +20,7 @@ from reelmatch.library import workers
 from reelmatch.video.decode import at_most, open_video
 from reelmatch.video.write import write_video
 
+FIGURES = ["copies", "recall", "false_alarms", "location_f1", "micro_ap"]
 COLUMNS = ["query_id", "ref_id", "query_start", "query_end", "ref_start", "ref_end", "score"]
 
 
@@ -27,9 +28,10 @@ def search(references: list[Path], queries: Path, scratch: Path) -> list[reelmat
     with reelmatch.Library(scratch / "library") as library:
         library.add(references)
         hours = sum(video.info.seconds for video in library.list()) / 3600
-        matches = library.find(queries)
     size = sum(file.stat().st_size for file in (scratch / "library").rglob("*") if file.is_file())
     print(f"library: {hours * 60:.0f} minutes, {size / hours / 1e6:.1f} MB an hour")
+    with reelmatch.Library(scratch / "library") as library:
+        matches = library.find(queries)
     return [match for match in matches if not Path(match.query_id).samefile(match.ref_id)]
 
 
@@ -38,7 +40,7 @@ def exam(scratch: Path, *folders: Path) -> None:
         matches = search([folder / "refs"], folder / "queries", scratch / str(number))
         write_table(scratch / "found.csv", [COLUMNS, *(astuple(match)[:7] for match in matches)])
         figures = score(folder / "truth.csv", scratch / "found.csv")
-        print(folder.name, {k: v for k, v in figures.items() if not isinstance(v, dict)})
+        print(folder.name, {name: figures[name] for name in FIGURES})
 
 
 def wild(scratch: Path, footage: Path, versions: Path) -> None:

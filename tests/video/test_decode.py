@@ -211,3 +211,25 @@ def test_a_failing_disk_is_not_taken_for_a_short_video(tmp_path, monkeypatch):
     with open_video(path) as video, pytest.raises(UnreadableVideo, match="input/output error"):
         failing.append(True)
         list(video.frames())
+
+
+def test_what_an_edit_list_cuts_out_takes_no_time(tmp_path):
+    path = encode(tmp_path / "cut.mp4", numbered(200), options={"g": "999", "bf": "0"})
+    data = bytearray(path.read_bytes())
+    movie_scale, media_scale = (
+        struct.unpack_from(">I", data, data.rindex(box) + 16)[0] for box in (b"mvhd", b"mdhd")
+    )
+    # Keep seconds 0 to 1 and 6 to 7. The index comes last, so it may grow.
+    kept = b"".join(struct.pack(">III", movie_scale, s * media_scale, 1 << 16) for s in (0, 6))
+    entries = data.rindex(b"elst") + 8
+    data[entries : entries + 16] = struct.pack(">I", 2) + kept
+    for box in (b"elst", b"edts", b"trak", b"moov"):
+        at = data.rindex(box) - 4
+        struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + 12)
+    path.write_bytes(data)
+
+    numbers, times, info = read(path)
+
+    assert numbers.tolist() == [*range(25), *range(150, 175)]
+    assert times == pytest.approx(np.arange(50) / 25)
+    assert info.seconds == pytest.approx(2)

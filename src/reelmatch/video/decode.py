@@ -146,16 +146,17 @@ class Video:
 
     def _packets(self) -> Iterator[av.Packet]:
         """The stream's packets, stamped by our own clock."""
-        unit, clock, start = self._unit, self._clock, None
+        unit, clock, start, time = self._unit, self._clock, None, 0.0
         for packet in self._demuxed:
-            stamp = packet.dts if packet.pts is None else packet.pts
-            time = clock.place(None if stamp is None else stamp * unit, packet.is_keyframe)
-            start = time if start is None else start
-            time -= start
-            packet.pts = round(time * _TICKS)
+            # What an edit list leaves out is decoded but never shown, so its stamps mean nothing.
             if not packet.is_discard:
+                stamp = packet.dts if packet.pts is None else packet.pts
+                time = clock.place(None if stamp is None else stamp * unit, packet.is_keyframe)
+                start = time if start is None else start
+                time -= start
                 shown = min((packet.duration or 0) * unit, clock.longest_gap)
                 self._end = max(self._end, time + (shown if shown > 0.001 else clock.step))
+            packet.pts = round(time * _TICKS)
             self._note_progress(time)
             yield packet
 
