@@ -90,7 +90,7 @@ def test_a_cluster_gives_what_one_machine_gives(cluster, films, queries, tmp_pat
 
 @needs_ray
 def test_losing_a_node_loses_nothing_and_repeats_nothing(
-    cluster, films, queries, tmp_path, monkeypatch
+    cluster, films, queries, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.setattr(index, "_LARGEST", 1)
     with Library(tmp_path / "library") as library:
@@ -116,6 +116,7 @@ def test_losing_a_node_loses_nothing_and_repeats_nothing(
         report = again.add(films, ray=cluster.address, listener=Listener(replace_the_last_node))
         assert not victims and len(report.added) == 3 and not report.problems
         assert stored(again) == stored(library)
+    assert not capsys.readouterr().out
 
 
 def impatient(wait):

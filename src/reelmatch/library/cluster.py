@@ -50,6 +50,8 @@ def connect(address: str) -> None:
             raise ReelmatchError(f'cannot use Ray at {address}: use "auto" for the one in use')
         return
     options: dict[str, Any] = {"logging_level": "ERROR", "log_to_driver": False}
+    # Ray would still print the news of a lost node on stdout, among the results.
+    ray._private.worker._worker_logs_enabled = False
     try:
         if address == "local":
             with private():
