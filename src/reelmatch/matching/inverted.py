@@ -92,7 +92,7 @@ def _look_up(
             at += 1
         if at == len(words) or words[at] != word:
             continue
-        first, stop = np.int64(starts[at]), np.int64(starts[at + 1])
+        first, stop = int(np.int64(starts[at])), int(np.int64(starts[at + 1]))  # signed
         low, high = codes[row, 0], codes[row, 1]
         # A rank is a distance, then a lot that is drawn for the chapter. Once `most` are held the
         # bound tightens, so that few entries of a long list need a closer look.
