@@ -114,7 +114,9 @@ def rank_library(components: int, folder: Path) -> None:
     """Runs in a process of its own, to measure its memory."""
     codes = np.load(folder / "codes.npy", mmap_mode="r")
     segment = {"videos": np.arange(VIDEOS), "starts": np.arange(VIDEOS + 1) * SHOTS, "codes": codes}
-    library = SimpleNamespace(videos=dict.fromkeys(range(VIDEOS)), segments=lambda: [segment])
+    library = SimpleNamespace(
+        videos=dict.fromkeys(range(VIDEOS)), each_segment=lambda apply: [apply(segment)]
+    )
     query = np.array(codes[777 * SHOTS : 778 * SHOTS])
     for ranking in RANKINGS:
         model = {"flips": np.ones(components * DIMENSIONS)}

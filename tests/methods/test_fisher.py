@@ -91,12 +91,13 @@ def test_segments_and_removed_videos_change_no_score(method, videos):
     numbered = list(enumerate(library(method, videos).fingerprints))
     segments = [method.index(part) for part in (numbered[4:], [], numbered[:1], numbered[1:4])]
     live = {n: name for n, name in enumerate(videos) if name not in ("query", "other")}
-    spread = SimpleNamespace(videos=live, segments=lambda: segments)
+    spread = SimpleNamespace(videos=live, each_segment=lambda apply: [*map(apply, segments)])
     fresh = library(method, {name: videos[name] for name in live.values()})
     expected = ranked(method, videos["query"], fresh)
     assert max(expected, key=expected.get) in ("boxed", "reordered")
     assert ranked(method, videos["query"], spread) == pytest.approx(expected)
-    assert method.rank(videos["query"], SimpleNamespace(videos={}, segments=list), 3) == []
+    empty = SimpleNamespace(videos={}, each_segment=lambda apply: [])
+    assert method.rank(videos["query"], empty, 3) == []
 
 
 def test_a_blank_query_resembles_nothing_and_says_so(videos, monkeypatch):
