@@ -46,7 +46,7 @@ def on_ray(address: str | None) -> Iterator[None]:
     runner = None
     if address is not None:
         if not find_spec("ray"):
-            raise ReelmatchError("--ray needs Ray: pip install 'reelmatch[ray]'")
+            raise ReelmatchError('--ray needs Ray: pip install ".[ray]"')
         from reelmatch.library import cluster
 
         cluster.connect(address)
