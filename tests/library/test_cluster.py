@@ -168,5 +168,8 @@ def test_without_ray_only_the_option_fails(upload, tmp_path, monkeypatch):
     absent = "sys.modules['ray'] = None"
     assert command("add", upload, "--library", tmp_path, before=absent).returncode == 0
     monkeypatch.setitem(sys.modules, "ray", None)
-    with Library(tmp_path) as library, pytest.raises(ReelmatchError, match=r"pip install .*\[ray\]"):
+    with (
+        Library(tmp_path) as library,
+        pytest.raises(ReelmatchError, match=r"pip install .*\[ray\]"),
+    ):
         library.find(upload, ray="local")
