@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -140,7 +141,11 @@ def test_a_closed_pipe_ends_quietly(reelmatch):
 def test_an_interrupted_add_resumes(reelmatch, name, status):
     reelmatch("add", "upload.mp4")
     command = [*REELMATCH, "add", "films"]
-    adding = subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True)
+    # A shell's background jobs ignore Ctrl-C, and would pass that on.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    adding = subprocess.Popen(
+        command, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=listening
+    )
     adding.stderr.readline()
     os.killpg(adding.pid, getattr(signal, name))
     assert b"Traceback" not in adding.communicate()[1]
