@@ -2,7 +2,6 @@
 
 python benchmarks/dupes.py families FOOTAGE WILD   WILD/NAME/* are versions of FOOTAGE/NAME.*
 python benchmarks/dupes.py trims FOOTAGE [COUNT]   trimmed re-encodes that share 10 s
-python benchmarks/dupes.py speed FOLDER            with and without the copies, named *-720p.*
 """
 
 import json
@@ -95,23 +94,8 @@ def trims(footage: str, count: str = "20") -> None:
     print(f"{len(expected) - len(missed)} of {len(expected)} found; missed: {missed}")
 
 
-def speed(folder: str) -> None:
-    files = sorted(Path(folder).iterdir())
-    originals = [path for path in files if not path.stem.endswith("-720p")]
-    for name, paths in ("with the copies", files), ("without", originals):
-        seconds = 0.0
-        for path in paths:
-            with av.open(path) as container:
-                seconds += container.duration / av.time_base
-        rows, wall, cpu = run_dupes(paths)
-        print(
-            f"{name}: {seconds:.0f} s of video, {len(rows)} rows, {wall:.1f} s, {cpu:.1f} CPU s, "
-            f"{seconds / cpu:.1f} s of video per CPU s"
-        )
-
-
 if __name__ == "__main__":
-    parts = {"families": families, "trims": trims, "speed": speed}
+    parts = {"families": families, "trims": trims}
     if len(sys.argv) < 3 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     parts[sys.argv[1]](*sys.argv[2:])
