@@ -66,7 +66,7 @@ class Database:
                 raise self.damaged("it is empty")
             self._connection = sqlite3.connect(
                 _address(self.path),
-                _PATIENCE_SECONDS,
+                timeout=_PATIENCE_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,
