@@ -111,6 +111,48 @@ def test_edited_variants_are_left_for_review(library, put, videos):
     assert {Path(member.path).stem for member in plan.review} == {"patched", "mirrored"}
 
 
+def shrunk(picture):
+    return cv2.resize(picture, (128, 72), interpolation=cv2.INTER_AREA)
+
+
+def framed(picture):
+    canvas = next(scene(9, 0, 1))
+    canvas[40:130, 30:190] = cv2.resize(picture, (160, 90), interpolation=cv2.INTER_AREA)
+    return canvas
+
+
+def enlarged_mirror(picture):
+    return cv2.resize(picture[:, ::-1], (640, 360), interpolation=cv2.INTER_CUBIC)
+
+
+def kept(found):
+    members = [member for group in found.groups for member in group.members]
+    return {Path(m.path).stem: m.reason for m in members if m.verdict is Verdict.KEEP}
+
+
+@pytest.mark.parametrize(
+    ("options", "older", "merit"),
+    [
+        ({"edit": shrunk, "speed": 1.2}, True, "has the most detail"),
+        ({"edit": framed}, True, "has the most detail"),
+        ({"edit": lambda picture: picture[20:160, 40:280]}, True, "shows the most"),
+        ({"edit": enlarged_mirror}, False, "is the oldest"),
+    ],
+)
+def test_the_best_variant_is_kept_unless_one_is_chosen(library, put, videos, options, older, merit):
+    good, variant = put("good", "good.mp4"), clip(videos / "variant.mp4", 1, seconds=3, **options)
+    os.utime(variant if older else good, (0, 0))
+    found = library.dupes(videos, thorough=True)
+    assert kept(found) == {"good": f"of the edited variants, it {merit}"} and not found.gain
+    assert kept(library.dupes(videos, thorough=True, keep=variant)) == {"variant": "your choice"}
+
+
+def test_a_file_can_be_chosen_by_any_of_its_names(library, put, videos):
+    put("good", "good.mp4")
+    (alias := videos / "second.mp4").hardlink_to(put("poor", "poor.mp4"))
+    assert kept(library.dupes(videos, keep=alias)) == {"poor": "your choice"}
+
+
 def test_links_are_aliases_and_never_keepers(library, put, videos, masters):
     good = put("good", "a/good.mp4")
     (videos / "b").mkdir()

@@ -24,6 +24,7 @@ class Item:
 
     `digest` tells apart files that share a `content` key; it is empty where no other file does.
     A `protected` file has a name under --against. A `linked` one has more names than one.
+    A `chosen` one was named with --keep.
     """
 
     names: tuple[str, ...]
@@ -35,6 +36,7 @@ class Item:
     against: bool
     protected: bool
     linked: bool
+    chosen: bool = False
     digest: str = ""
 
     @property

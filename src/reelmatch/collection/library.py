@@ -1,7 +1,7 @@
 """The public `Library`: the references' store, with the commands for whole collections added."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,17 +55,16 @@ class Library(library.Library):
         With `against`, the two sets are compared only with each other. Files in `keep` are the
         keepers of their groups. Verdicts rest on the copies' first seconds; `plan` plays them all.
         """
-        listener, chosen = once(listener), _kept(keep)
+        listener, paths, against = once(listener), as_paths(paths), as_paths(against)
         with workers.on_ray(ray):
-            survey = self._survey(paths, against, thorough, listener)
-            judge = Judge(self._notes, survey.two_sets, chosen, False, listener)
+            survey = self._survey(paths, against, listener, thorough=thorough, keep=keep)
+            judge = Judge(self._notes, survey.two_sets, whole=False, listener=listener)
             members = judge.members(survey.paired, survey.links)
         ours, theirs = ([i for i in survey.items if i.against == side] for side in (False, True))
-        roots = [*as_paths(paths), *as_paths(against)]
         return Dupes(
             report.groups_of(survey.pairs, members),
             tuple(item.path for item in survey.items if item.info and item.path not in members),
-            tuple(inventory.offline(self._notes, roots, survey.items)),
+            tuple(inventory.offline(self._notes, [*paths, *against], survey.items)),
             report.tally(ours, survey.pairs),
             report.tally(theirs, survey.pairs) if survey.two_sets else None,
         )
@@ -80,15 +79,15 @@ class Library(library.Library):
         listener: Listener | None = None,
     ) -> Plan:
         """What `clean` may move, and what is left for review. No file is touched."""
-        listener, chosen = once(listener), _kept(keep)
-        survey = self._survey(paths, against, thorough, listener)
+        listener = once(listener)
+        survey = self._survey(paths, against, listener, thorough=thorough, keep=keep)
         whole = {
             c for link in survey.links if link.is_duplicate for c in (link.query, link.reference)
         }
         items = [item for item in survey.paired if item.content not in whole]
         copies = [item for item in survey.paired if item.content in whole]
         items += inventory.with_digests(self._notes, copies, listener)
-        judge = Judge(self._notes, survey.two_sets, chosen, True, listener)
+        judge = Judge(self._notes, survey.two_sets, whole=True, listener=listener)
         members = sorted(judge.members(items, survey.links).values(), key=lambda m: m.path)
         digests = {item.path: item.digest for item in items}
         return Plan(
@@ -107,7 +106,7 @@ class Library(library.Library):
         have that it lacks. Each must still share footage with it; any other is reported and stays.
         """
         listener, [kept] = once(listener), _kept(keeper)
-        survey = self._survey(paths, [kept], False, listener)
+        survey = self._survey(paths, [kept], listener, thorough=False)
         items = inventory.with_digests(self._notes, survey.paired, listener)
         digests = {item.path: item.digest for item in items}
         removals = []
@@ -155,13 +154,16 @@ class Library(library.Library):
     def _notes(self) -> Notes:
         return Notes(self.catalogue)
 
-    def _survey(self, paths: Paths, against: Paths, thorough: bool, listener: Listener) -> _Survey:
-        guarded, notes = as_paths(against), self._notes
+    def _survey(
+        self, paths: Paths, against: Paths, listener: Listener, *, thorough: bool, keep: Paths = ()
+    ) -> _Survey:
+        guarded, chosen, notes = as_paths(against), set(_kept(keep)), self._notes
         sets = inventory.sides(as_paths(paths), guarded, listener)
         workers.warm_up(len(sets[0]) + len(sets[1]))
         method = with_library_model(self.catalogue, Auto(quick=not thorough))
         assert isinstance(method, Auto)
         items = inventory.take_stock(notes, method, sets, guarded, listener)
+        items = [replace(item, chosen=not chosen.isdisjoint(item.names)) for item in items]
         links = Search(notes, method, items, bool(guarded), listener).run()
         pairs = report.pairs_of(items, links, notes.dismissed(), bool(guarded))
         return _Survey(items, links, pairs, bool(guarded))

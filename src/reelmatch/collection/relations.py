@@ -52,9 +52,13 @@ class Link:
         return Relation.CONTAINED if self.query_whole else Relation.OVERLAP
 
     @property
+    def longest(self) -> Match:
+        return max(self.matches, key=lambda match: match.query_end - match.query_start)
+
+    @property
     def edits(self) -> list[str]:
         """How the query differs, going by the longest segment."""
-        return edits(max(self.matches, key=lambda match: match.query_end - match.query_start))
+        return edits(self.longest)
 
     @property
     def line(self) -> Line:
