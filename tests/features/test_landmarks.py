@@ -6,7 +6,7 @@ from reelmatch.arrays import shipped_model
 from reelmatch.demo import scene
 from reelmatch.features.edges import blur, edge_fields
 from reelmatch.features.landmarks import Landmarks, describe_landmarks, unfold, with_mirrors
-from reelmatch.features.sift import sift
+from reelmatch.features.sift import _histograms, _turns, sift
 from reelmatch.matching.hamming import distances
 from reelmatch.video.thumbnails import GROUP, ThumbnailWriter
 
@@ -86,3 +86,22 @@ def test_any_group_of_thumbnails_decodes_alone():
     last = writer.finish().group(1)
     assert last.shape == (7, 38, 62)
     assert np.abs(last.astype(int) - pictures[GROUP:]).mean() < 6
+
+
+def test_descriptors_equal_histograms_of_angles(picture):
+    patches = picture[:90, :18].reshape(5, 18, 18).astype(np.float32)
+    expected = np.zeros((5, 4, 4, 8))
+    for n, i, j in np.ndindex(5, 16, 16):
+        gx = patches[n, i + 1, j + 2] - patches[n, i + 1, j]
+        gy = patches[n, i + 2, j + 1] - patches[n, i, j + 1]
+        below, past = divmod(np.arctan2(gy, gx), np.pi / 4)
+        size = np.hypot(gx, gy) * np.exp(-((i - 7.5) ** 2 + (j - 7.5) ** 2) / 128) * np.sqrt(2)
+        rows, columns = (np.maximum(0, 1 - abs((k + 0.5) / 4 - 0.5 - np.arange(4))) for k in (i, j))
+        for step, share in enumerate([np.sin(np.pi / 4 - past), np.sin(past)]):
+            expected[n, :, :, int(below + step) % 8] += np.outer(rows, columns) * size * share
+    assert _histograms(patches) == pytest.approx(expected.reshape(5, 128), abs=0.01)
+
+
+def test_quick_angles_are_close_to_atan2():
+    for y, x in np.random.default_rng(0).normal(size=(200, 2)):
+        assert _turns(y, x) == pytest.approx(np.arctan2(y, x) / (2 * np.pi), abs=0.0003)

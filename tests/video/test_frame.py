@@ -5,6 +5,7 @@ from PIL import Image, ImageOps
 
 from reelmatch.demo import scene
 from reelmatch.video.decode import open_video
+from reelmatch.video.quarter import quartered
 
 PICTURE = next(scene(0, 0, 1))
 
@@ -84,3 +85,13 @@ def test_pixel_layouts(tmp_path, layout):
 def test_a_rare_colour_space_is_still_read(tmp_path):
     path = encode(tmp_path / "a.mp4", [PICTURE], options={"x264-params": "colormatrix=YCgCo"})
     assert_shows(path, PICTURE, within=12)
+
+
+@pytest.mark.parametrize("most", [255, 4095])
+def test_quartering_gives_the_means_of_blocks(most):
+    rows = (
+        np.random.default_rng(0).integers(0, most + 1, (36, 160)).astype(np.min_scalar_type(most))
+    )
+    rows[:4, :4] = most
+    means = rows[:, :148].reshape(9, 4, 37, 4).mean(axis=(1, 3))
+    assert (quartered(rows, 148) == np.floor(means + 0.5)).all()

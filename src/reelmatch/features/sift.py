@@ -5,6 +5,7 @@ get described, and each descriptor is read from a fixed grid of samples.
 """
 
 import math
+from functools import cache
 
 import cv2
 import numpy as np
@@ -34,15 +35,11 @@ def sift(picture: Array, count: int, turns: int = 1) -> tuple[Array, Array]:
     points = np.concatenate(found)
     places = points[:, :3] * 2.0 ** octave[:, None]
     chosen = _spread(places, points[:, 3] * places[:, 2] ** 0.7, picture.shape, count)
-    rows, descriptors = [], []
-    for level, layers in enumerate(octaves):
-        described, histograms = _describe(layers, points[chosen & (octave == level)], turns)
-        described[:, :3] *= 2**level
-        rows.append(described)
-        descriptors.append(histograms)
-    roots = np.concatenate(descriptors)
+    described, octave = _turned(octaves, octave[chosen], points[chosen], turns)
+    roots = _histograms(_patches(octaves, octave, described, _GRID + 2))
+    described[:, :3] *= 2.0 ** octave[:, None]
     roots /= roots.sum(axis=1, keepdims=True) + 1e-9
-    return np.concatenate(rows) + np.array([0.5, 0.5, 0, 0], np.float32), np.sqrt(roots)
+    return described + np.array([0.5, 0.5, 0, 0], np.float32), np.sqrt(roots)
 
 
 def mirror_descriptors(descriptors: Array) -> Array:
@@ -82,13 +79,14 @@ def _extrema(layers: Array) -> Array:
     """Rows of (x, y, scale, response) for one octave's extrema of the difference of Gaussians."""
     differences = layers[1:] - layers[:-1]
     points = np.empty((differences[0].size // 4, 4), np.float32)
-    flags = np.zeros(differences.shape[2], np.bool_)
-    return points[: _find_extrema(differences, flags, points)]
+    eights = np.zeros(differences.shape[2] // 8 + 1, np.uint64)
+    return points[: _find_extrema(differences, eights.view(np.bool_), eights, points)]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _find_extrema(d: Array, flags: Array, points: Array) -> int:
-    count = 0
+def _find_extrema(d: Array, flags: Array, eights: Array, points: Array) -> int:
+    """`flags` is room for one row, and `eights` the same memory, to pass over eight at once."""
+    count, least = 0, np.float32(_LEAST_RESPONSE)
     for s in range(1, _LAYERS + 1):
         for y in range(1, d.shape[1] - 1):
             # A first test without branches, which vectorises and leaves few pixels.
@@ -103,16 +101,17 @@ def _find_extrema(d: Array, flags: Array, points: Array) -> int:
                 v = here[x]
                 high = (v > west[x]) & (v > east[x]) & (v > north[x]) & (v > south[x])
                 low = (v < west[x]) & (v < east[x]) & (v < north[x]) & (v < south[x])
-                high &= (v > finer[x]) & (v > coarser[x]) & (v > _LEAST_RESPONSE)
-                flags[x] = high | (low & (v < finer[x]) & (v < coarser[x]) & (v < -_LEAST_RESPONSE))
-            for x in range(1, len(east) + 1):
-                if flags[x - 1] and count < len(points):
-                    count += _locate(d, s, y, x, points[count])
+                high &= (v > finer[x]) & (v > coarser[x]) & (v > least)
+                flags[x] = high | (low & (v < finer[x]) & (v < coarser[x]) & (v < -least))
+            for group in range(len(eights)):
+                for x in range(8 * group, 8 * group + 8 * (eights[group] != 0)):
+                    if flags[x] and count < len(points):
+                        count += _locate(d, s, y, x + 1, points, count)
     return count
 
 
 @njit(nogil=True, error_model="numpy")
-def _locate(d: Array, s: int, y: int, x: int, point: Array) -> int:
+def _locate(d: Array, s: int, y: int, x: int, points: Array, n: int) -> int:
     """Place a true extremum between the samples and return 1, or else return 0."""
     v = d[s, y, x]
     for layer in range(s - 1, s + 2):
@@ -127,18 +126,18 @@ def _locate(d: Array, s: int, y: int, x: int, point: Array) -> int:
         return 0
     gx, gy = (d[s, y, x + 1] - d[s, y, x - 1]) / 2, (d[s, y + 1, x] - d[s, y - 1, x]) / 2
     step = (d[s - 1, y, x] - d[s + 1, y, x]) / (2 * (d[s + 1, y, x] + d[s - 1, y, x] - 2 * v))
-    point[0] = x - max(-0.7, min(0.7, (yy * gx - xy * gy) / determinant))
-    point[1] = y - max(-0.7, min(0.7, (xx * gy - xy * gx) / determinant))
-    point[2] = _SIGMA * 2 ** ((s + step) / _LAYERS)
-    point[3] = abs(v)
+    points[n, 0] = x - max(-0.7, min(0.7, (yy * gx - xy * gy) / determinant))
+    points[n, 1] = y - max(-0.7, min(0.7, (xx * gy - xy * gx) / determinant))
+    points[n, 2] = _SIGMA * 2 ** ((s + step) / _LAYERS)
+    points[n, 3] = abs(v)
     return 1
 
 
-def _describe(layers: Array, points: Array, turns: int) -> tuple[Array, Array]:
-    """Rows of (x, y, scale, angle), and their histograms of 4 x 4 cells by 8 directions."""
+def _turned(octaves: list[Array], octave: Array, points: Array, turns: int) -> tuple[Array, Array]:
+    """Rows of (x, y, scale, angle) for each point's strongest directions, and their octaves."""
     points[:, 3] = 0
     votes = np.zeros((len(points), _BINS), np.float32)
-    _direction_votes(_patches(layers, points, 13), _DIRECTION_WINDOW, votes)
+    _direction_votes(_patches(octaves, octave, points, 13), _DIRECTION_WINDOW, votes)
     votes = votes @ _SMOOTHING
     before, after = np.roll(votes, 1, axis=1), np.roll(votes, -1, axis=1)
     peaks = np.where((votes > before) & (votes >= after), votes, 0)
@@ -149,78 +148,111 @@ def _describe(layers: Array, points: Array, turns: int) -> tuple[Array, Array]:
     turned = points[row]
     between = (before[at] - after[at]) / (2 * (before[at] + after[at] - 2 * votes[at]))
     turned[:, 3] = (at[1] + between) * (2 * np.pi / _BINS)
-    histograms = np.zeros((len(turned), 6, 6, 8), np.float32)
-    _histograms(_patches(layers, turned, _GRID + 2), _DESCRIPTOR_WINDOW, histograms)
-    return turned, histograms[:, 1:5, 1:5].reshape(-1, 128)
+    return turned, octave[row]
 
 
-def _window(side: int, sigma: float) -> Array:
-    bell = np.exp(-0.5 * ((np.arange(side) - (side - 1) / 2) / sigma) ** 2)
-    return np.outer(bell, bell).astype(np.float32)
+def _histograms(patches: Array) -> Array:
+    """Of 4 x 4 cells by 8 directions."""
+    columns = np.zeros((len(patches), 4, 8, _GRID), np.float32)
+    _pool_rows(patches, _POOLING, columns)
+    cells = columns.reshape(-1, _GRID) @ _POOLING.T
+    return cells.reshape(-1, 4, 8, 4).swapaxes(2, 3).reshape(-1, 128)
 
 
-_DIRECTION_WINDOW, _DESCRIPTOR_WINDOW = _window(11, 1.7 / _SPACING), _window(_GRID, _GRID / 2)
+def _bell(side: int, sigma: float) -> Array:
+    return np.exp(-0.5 * ((np.arange(side) - (side - 1) / 2) / sigma) ** 2).astype(np.float32)
+
+
+_DIRECTION_WINDOW = np.outer(*[_bell(11, 1.7 / _SPACING)] * 2)
+# What each of 4 cells takes from each sample: a share by nearness, under the descriptor's window.
+_NEARNESS = 1 - np.abs((np.arange(_GRID) - 1.5) / 4 - np.arange(4)[:, None])
+_POOLING = _NEARNESS.clip(0).astype(np.float32) * _bell(_GRID, _GRID / 2)
 _SMOOTHING = sum(
     weight * np.roll(np.eye(_BINS, dtype=np.float32), shift, axis=0)
     for shift, weight in enumerate([1, 6, 15, 20, 15, 6, 1], -3)
 )
 
 
-def _patches(layers: Array, points: Array, side: int) -> Array:
-    patches = np.empty((len(points), side, side), np.float32)
-    _sample(layers, points, patches)
-    return patches
+def _patches(octaves: list[Array], octave: Array, points: Array, side: int) -> Array:
+    """The points come in the order of their octaves."""
+    patches = np.empty((len(points), side * side), np.float32)
+    bounds = np.searchsorted(octave, range(len(octaves) + 1)).tolist()
+    for layers, first, stop in zip(octaves, bounds, bounds[1:], strict=False):
+        _sample(layers, points[first:stop], _grid(side), patches[first:stop])
+    return patches.reshape(-1, side, side)
+
+
+@cache
+def _grid(side: int) -> Array:
+    """The offsets of a patch's samples, down and across, in units of the point's scale."""
+    return ((np.indices((side, side)) - (side - 1) / 2) * _SPACING).reshape(2, -1).astype("f4")
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _sample(layers: Array, points: Array, patches: Array) -> None:
+def _sample(layers: Array, points: Array, grid: Array, patches: Array) -> None:
     """Read a turned and scaled grid around each point, from the layer that is blurred to suit."""
-    side, right, bottom = patches.shape[1], layers.shape[2] - 1.001, layers.shape[1] - 1.001
+    zero, width, one = np.float32(0), np.uint32(layers.shape[2]), np.uint32(1)
+    right, bottom = np.float32(layers.shape[2] - 1.001), np.float32(layers.shape[1] - 1.001)
+    down, across = grid[0], grid[1]
+    places = np.empty(len(down), np.uint32)
+    fx, fy = np.empty(len(down), np.float32), np.empty(len(down), np.float32)
     for n in range(len(points)):
-        scale, angle = points[n, 2], points[n, 3]
-        layer = layers[int(_LAYERS * math.log2(scale / _SIGMA))]
-        cos, sin = _SPACING * scale * math.cos(angle), _SPACING * scale * math.sin(angle)
+        x0, y0, scale, angle = points[n, 0], points[n, 1], points[n, 2], points[n, 3]
+        layer, patch = layers[int(_LAYERS * math.log2(scale / _SIGMA))].ravel(), patches[n]
+        cos, sin = scale * math.cos(angle), scale * math.sin(angle)
+        for i in range(len(patch)):  # apart from the reading, this vectorises
+            x = min(right, max(zero, x0 + across[i] * cos - down[i] * sin))
+            y = min(bottom, max(zero, y0 + across[i] * sin + down[i] * cos))
+            fx[i], fy[i] = x - np.floor(x), y - np.floor(y)
+            places[i] = np.int32(y) * np.int32(width) + np.int32(x)
+        for i in range(len(patch)):
+            above, below = places[i], places[i] + width
+            upper = layer[above] + fx[i] * (layer[above + one] - layer[above])
+            lower = layer[below] + fx[i] * (layer[below + one] - layer[below])
+            patch[i] = upper + fy[i] * (lower - upper)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _direction_votes(patches: Array, window: Array, votes: Array) -> None:
+    side = len(window)
+    for n in range(len(patches)):
         for i in range(side):
             for j in range(side):
-                u, v = j - (side - 1) / 2, i - (side - 1) / 2
-                x = min(right, max(0.0, points[n, 0] + u * cos - v * sin))
-                y = min(bottom, max(0.0, points[n, 1] + u * sin + v * cos))
-                column, row = int(x), int(y)
-                fx, fy = x - column, y - row
-                upper = layer[row, column] * (1 - fx) + layer[row, column + 1] * fx
-                lower = layer[row + 1, column] * (1 - fx) + layer[row + 1, column + 1] * fx
-                patches[n, i, j] = upper * (1 - fy) + lower * fy
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _direction_votes(patches: Array, window: Array, votes: Array) -> None:
-    for n in range(len(patches)):
-        for i in range(len(window)):
-            for j in range(len(window)):
                 gx = patches[n, i + 1, j + 2] - patches[n, i + 1, j]
                 gy = patches[n, i + 2, j + 1] - patches[n, i, j + 1]
-                place = math.atan2(gy, gx) * (_BINS / (2 * math.pi)) + _BINS
+                place = (_turns(gy, gx) + 1) * _BINS
                 low, weight = int(place), math.sqrt(gx * gx + gy * gy) * window[i, j]
                 votes[n, low % _BINS] += weight * (1 - (place - low))
                 votes[n, (low + 1) % _BINS] += weight * (place - low)
 
 
+@njit(inline="always")
+def _turns(y: float, x: float) -> float:
+    """atan2 in whole turns, to within 0.0003 of one, and several times as fast."""
+    ratio = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + 1e-30)
+    turns = ratio * (0.125 + (1 - ratio) * (0.03895 + 0.01055 * ratio))
+    turns = 0.25 - turns if abs(y) > abs(x) else turns
+    return math.copysign(0.5 - turns if x < 0 else turns, y)
+
+
 @njit(cache=True, nogil=True, fastmath=True)
-def _histograms(patches: Array, window: Array, histograms: Array) -> None:
-    """A gradient is split into one along an axis and one along a diagonal, which needs no angle."""
+def _pool_rows(patches: Array, pooling: Array, columns: Array) -> None:
+    """Sum each direction's gradients into (patch, row of cells, direction, column of samples).
+
+    A gradient is split into one along an axis and one along a diagonal, which needs no angle.
+    """
+    zero, root = np.float32(0), np.float32(math.sqrt(2))
+    parts = np.empty(8 * _GRID, np.float32)
     for n in range(len(patches)):
-        cells = histograms[n]
         for i in range(_GRID):
-            row, fy = (i + 2) // 4, ((i + 2) % 4 + 0.5) / 4
             for j in range(_GRID):
-                column, fx = (j + 2) // 4, ((j + 2) % 4 + 0.5) / 4
-                gx = (patches[n, i + 1, j + 2] - patches[n, i + 1, j]) * window[i, j]
-                gy = (patches[n, i + 2, j + 1] - patches[n, i, j + 1]) * window[i, j]
-                axis = 4 * (gx < 0) if abs(gx) > abs(gy) else 2 + 4 * (gy < 0)
-                diagonal = 1 + 4 * (gy < 0) + 2 * ((gx < 0) != (gy < 0))
-                straight, slanted = abs(abs(gx) - abs(gy)), min(abs(gx), abs(gy)) * math.sqrt(2)
-                for corner in range(4):
-                    down, across = corner >> 1, corner & 1
-                    share = (fy if down else 1 - fy) * (fx if across else 1 - fx)
-                    cells[row + down, column + across, axis] += share * straight
-                    cells[row + down, column + across, diagonal] += share * slanted
+                gx = patches[n, i + 1, j + 2] - patches[n, i + 1, j]
+                gy = patches[n, i + 2, j + 1] - patches[n, i, j + 1]
+                parts[j], parts[_GRID + j] = gx - abs(gy), root * min(gx, gy)
+                parts[2 * _GRID + j], parts[3 * _GRID + j] = gy - abs(gx), root * min(-gx, gy)
+                parts[4 * _GRID + j], parts[5 * _GRID + j] = -gx - abs(gy), root * min(-gx, -gy)
+                parts[6 * _GRID + j], parts[7 * _GRID + j] = -gy - abs(gx), root * min(gx, -gy)
+            for row in range(max(0, (i - 2) // 4), min(4, (i + 6) // 4)):
+                sums, share = columns[n, row].ravel(), pooling[row, i]
+                for k in range(len(parts)):
+                    sums[k] += share * max(zero, parts[k])

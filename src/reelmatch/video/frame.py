@@ -73,6 +73,15 @@ def shrink(picture: Array, size: tuple[int, int]) -> Array:
     return picture
 
 
+def _shrink_plane(rows: Array, width: int, size: tuple[int, int]) -> Array:
+    """A decoder pads its rows beyond the picture's `width`."""
+    if width % 4 or len(rows) % 4 or width < 4 * size[0] or len(rows) < 4 * size[1]:
+        return shrink(rows[:, :width], size)
+    from reelmatch.video.quarter import quartered  # commands that decode nothing need no Numba
+
+    return shrink(quartered(rows, width), size)
+
+
 @dataclass(frozen=True)
 class Frame:
     """Holds a whole decoded picture, so keep only the small arrays made from it."""
@@ -97,7 +106,7 @@ class Frame:
         if plane.line_size < 0:  # stored bottom-up
             return cv2.cvtColor(self.rgb(size), cv2.COLOR_RGB2GRAY)
         rows = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else np.uint16)
-        small = shrink(rows.reshape(plane.height, -1)[:, : plane.width], self._stored(size))
+        small = _shrink_plane(rows.reshape(plane.height, -1), plane.width, self._stored(size))
         return self._upright(small if bits == 8 else (small >> (bits - 8)).astype(np.uint8))
 
     def rgb(self, size: tuple[int, int]) -> Array:
