@@ -280,6 +280,12 @@ def test_thorough_finds_an_inset(library, put, videos):
     assert {Path(m.path).stem for m in group.members} == {"good", "inset"} and not group.gain
 
 
+def test_a_person_may_remove_what_only_a_thorough_scan_finds(library, videos):
+    film = clip(videos / "film.mp4", 1, seconds=24, rate=10)
+    glimpse = clip(videos / "glimpse.mp4", 1, start=13, seconds=2, rate=10, edit=framed)
+    assert removals(library.plan_reviewed(film, glimpse)) == {"glimpse": "film"}
+
+
 def test_files_that_fail_to_decode_do_not_match(library, put, videos, problems):
     for name in "good", "other":
         data = (path := put(name, f"{name}.mp4")).read_bytes()

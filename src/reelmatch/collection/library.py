@@ -106,7 +106,8 @@ class Library(library.Library):
         have that it lacks. Each must still share footage with it; any other is reported and stays.
         """
         listener, [kept] = once(listener), _kept(keeper)
-        survey = self._survey(paths, [kept], listener, thorough=False)
+        # It may have been a thorough scan that showed the pair to the person.
+        survey = self._survey(paths, [kept], listener, thorough=True)
         items = inventory.with_digests(self._notes, survey.paired, listener)
         digests = {item.path: item.digest for item in items}
         removals = []
