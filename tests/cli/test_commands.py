@@ -127,13 +127,15 @@ def test_a_trained_model_is_used_and_never_mixed_with_another(reelmatch):
 
 
 @posix
-def test_a_closed_pipe_ends_quietly(reelmatch):
+@pytest.mark.parametrize(("command", "status"), [("list", 0), ("dupes . --fail-on-match", 3)])
+def test_a_closed_pipe_ends_quietly_with_the_same_status(reelmatch, command, status):
     reelmatch("add", "upload.mp4")
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([*REELMATCH, "list"], stdout=writer, stderr=subprocess.PIPE)
+    done = subprocess.run([*REELMATCH, *command.split()], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.returncode == status
+    assert all(line.endswith(b"...") for line in done.stderr.splitlines())  # only the stages
 
 
 @posix

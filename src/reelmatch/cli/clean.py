@@ -1,4 +1,4 @@
-"""reelmatch clean, undo, purge, dismiss and forget"""
+"""reelmatch clean, undo and purge"""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,10 @@ from typing import Annotated
 import typer
 
 import reelmatch
-from reelmatch.cli import dupes
-from reelmatch.cli.console import reporting, say
-from reelmatch.cli.dupes import shown
+from reelmatch.cli import sets
+from reelmatch.cli.console import reporting
 from reelmatch.cli.options import Format, FormatOption, LibraryOption
-from reelmatch.cli.output import Row, emit
+from reelmatch.cli.output import Row, emit, shown
 from reelmatch.collection.records import Member, Plan, Quarantined, Removal
 from reelmatch.words import counted, file_size
 
@@ -28,18 +27,18 @@ FoldersArgument = Annotated[
 
 
 def clean(
-    paths: dupes.SetArgument = None,
-    listed: dupes.ListOption = None,
-    against: dupes.AgainstOption = None,
-    against_listed: dupes.AgainstListOption = None,
-    thorough: dupes.ThoroughOption = False,
-    keep: dupes.KeepOption = None,
+    paths: sets.SetArgument = None,
+    listed: sets.ListOption = None,
+    against: sets.AgainstOption = None,
+    against_listed: sets.AgainstListOption = None,
+    thorough: sets.ThoroughOption = False,
+    keep: sets.KeepOption = None,
     yes: Annotated[bool, typer.Option("--yes", help="Carry the plan out.")] = False,
     library: LibraryOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Plan which redundant copies can go and, with --yes, quarantine them."""
-    ours, theirs = dupes.two_sets(paths, listed, against, against_listed)
+    ours, theirs = sets.two_sets(paths, listed, against, against_listed)
     with reporting() as reporter, reelmatch.Library(library) as opened:
         plan = opened.plan(
             ours, against=theirs, thorough=thorough, keep=keep or (), listener=reporter.listener
@@ -57,9 +56,7 @@ def clean(
             amount = f"{counted(len(plan.removals), 'file')} ({file_size(plan.gain)})"
             summary = [f"Nothing was moved. --yes moves {amount} to quarantine.", _SPACE]
         lines = [line for row in rows for line in _lines(row)]
-        emit(form, ["path", "action", "keeper", "bytes", "reason"], rows, [*lines, *summary])
-        for line in summary if form is not Format.TABLE else []:
-            say(line)
+        emit(form, ["path", "action", "keeper", "bytes", "reason"], rows, lines, summary)
 
 
 def undo(
@@ -90,35 +87,6 @@ def purge(
         deleted = opened.purge(folders or (), force=force, listener=reporter.listener)
         reporter.clear()
         _emit_files(form, deleted, f"Deleted {_amount(deleted)}.")
-
-
-def dismiss(
-    first: Annotated[Path, typer.Argument(metavar="A", readable=False)],
-    second: Annotated[Path, typer.Argument(metavar="B", readable=False)],
-    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take the mark back.")] = False,
-    library: LibraryOption = None,
-    form: FormatOption = Format.TABLE,
-) -> None:
-    """Mark two videos as no duplicates, wherever they move."""
-    with reelmatch.Library(library) as opened:
-        changed = opened.dismiss(first, second, withdraw=withdraw)
-    state = ("no longer" if changed else "not") if withdraw else ("now" if changed else "already")
-    row = {"first": str(first), "second": str(second), "dismissed": not withdraw}
-    emit(form, [*row], [row], [f"The pair is {state} marked as no duplicate."])
-
-
-def forget(
-    paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Default: everything.", readable=False),
-    ] = None,
-    library: LibraryOption = None,
-    form: FormatOption = Format.TABLE,
-) -> None:
-    """Drop what dupes cached. References, dismissed pairs and quarantines stay."""
-    with reelmatch.Library(library, create=False) as opened:
-        count = opened.forget(paths or ())
-    emit(form, ["videos"], [{"videos": count}], [f"Forgot {counted(count, 'cached video')}."])
 
 
 def _actions(plan: Plan, moved: set[str], otherwise: str) -> Iterator[Row]:

@@ -1,63 +1,31 @@
 """reelmatch dupes"""
 
-import codecs
-import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import reelmatch
-from reelmatch.cli.console import reporting, say
+from reelmatch.cli import sets
+from reelmatch.cli.console import reporting
 from reelmatch.cli.options import Format, FormatOption, LibraryOption, RayOption
-from reelmatch.cli.output import MATCH_COLUMNS, Row, aligned, emit
+from reelmatch.cli.output import MATCH_COLUMNS, Row, aligned, emit, shown
 from reelmatch.cli.report import Report, ReportOption
 from reelmatch.collection.records import Dupes, Group, Member, Pair, Relation, Tally
-from reelmatch.errors import ReelmatchError
 from reelmatch.words import counted, file_size, timecode
 
 _FOUND = 3  # the exit status for --fail-on-match
 _MOST_PAIRS = 12  # shown for one group in the table
 
-SetArgument = Annotated[
-    list[Path] | None,
-    typer.Argument(
-        metavar="PATH...", help="Files, or folders to search for videos.", readable=False
-    ),
-]
-ListOption = Annotated[
-    Path | None,
-    typer.Option("--from", metavar="FILE", help="More paths, one a line; - reads stdin."),
-]
-AgainstOption = Annotated[
-    list[Path] | None,
-    typer.Option(
-        metavar="PATH",
-        help="Compare only with these, which are never touched. May be repeated.",
-        readable=False,
-    ),
-]
-AgainstListOption = Annotated[
-    Path | None, typer.Option("--against-from", metavar="FILE", help="The same, from a list.")
-]
-ThoroughOption = Annotated[
-    bool, typer.Option("--thorough", help="Decode everything, to find short and heavy edits too.")
-]
-KeepOption = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="Keep this copy. May be repeated.")
-]
-
 
 def dupes(
-    paths: SetArgument = None,
-    listed: ListOption = None,
-    against: AgainstOption = None,
-    against_listed: AgainstListOption = None,
-    thorough: ThoroughOption = False,
-    keep: KeepOption = None,
+    paths: sets.SetArgument = None,
+    listed: sets.ListOption = None,
+    against: sets.AgainstOption = None,
+    against_listed: sets.AgainstListOption = None,
+    thorough: sets.ThoroughOption = False,
+    keep: sets.KeepOption = None,
     fail_on_match: Annotated[
         bool, typer.Option("--fail-on-match", help=f"Exit with {_FOUND} if any pair is found.")
     ] = False,
@@ -67,7 +35,7 @@ def dupes(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Find the videos that repeat or contain each other."""
-    ours, theirs = two_sets(paths, listed, against, against_listed)
+    ours, theirs = sets.two_sets(paths, listed, against, against_listed)
     with reporting() as reporter, reelmatch.Library(library) as opened:
         report = Report(page, reporter)
         found = opened.dupes(
@@ -86,45 +54,9 @@ def dupes(
         reporter.clear()
         rows = [row for group in found.groups for row in _rows(group)]
         table = (line for group in found.groups for line in _table(group))
-        summary = list(_summary(found))
-        emit(form, [*MATCH_COLUMNS, "relation"], rows, [*table, *summary])
-        for line in summary if form is not Format.TABLE else []:
-            say(line)
+        emit(form, [*MATCH_COLUMNS, "relation"], rows, table, _summary(found))
         if fail_on_match and found.groups:
             raise typer.Exit(_FOUND)
-
-
-def two_sets(
-    paths: list[Path] | None,
-    listed: Path | None,
-    against: list[Path] | None,
-    against_listed: Path | None,
-) -> tuple[list[Path], list[Path]]:
-    if not paths and not listed:
-        raise ReelmatchError("name some files or folders, or a list of them with --from")
-    return [*(paths or []), *_read_list(listed)], [*(against or []), *_read_list(against_listed)]
-
-
-def shown(path: str) -> str:
-    """Shortened if it lies under the working folder."""
-    return path.removeprefix(os.path.join(Path.cwd(), ""))  # noqa: PTH118
-
-
-def _read_list(file: Path | None) -> list[Path]:
-    if file is None:
-        return []
-    data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
-    text = os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
-    if "\0" in text:
-        raise ReelmatchError(f"{file}: not a list of paths in UTF-8, one a line")
-    paths = []
-    for line in text.replace("\r", "\n").split("\n"):
-        # Windows' "Copy as path" adds quotes.
-        name = line if os.path.lexists(line) else line.strip().removeprefix('"').removesuffix('"')
-        paths += [Path(name)] if name else []
-    if not paths:
-        raise ReelmatchError(f"{file}: the list is empty")
-    return paths
 
 
 def _rows(group: Group) -> Iterator[Row]:

@@ -1,6 +1,10 @@
-"""reelmatch list, remove and check"""
+"""reelmatch list, remove, check, dismiss and forget"""
 
 from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import reelmatch
 from reelmatch.cli.console import reporting
@@ -46,6 +50,35 @@ def check(library: LibraryOption = None, form: FormatOption = Format.TABLE) -> N
         count = opened.check()
     summary = f"The library is sound and holds {counted(count, 'video')}."
     emit(form, ["videos"], [{"videos": count}], [summary])
+
+
+def dismiss(
+    first: Annotated[Path, typer.Argument(metavar="A", readable=False)],
+    second: Annotated[Path, typer.Argument(metavar="B", readable=False)],
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take the mark back.")] = False,
+    library: LibraryOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Mark two videos as no duplicates, wherever they move."""
+    with reelmatch.Library(library) as opened:
+        changed = opened.dismiss(first, second, withdraw=withdraw)
+    state = ("no longer" if changed else "not") if withdraw else ("now" if changed else "already")
+    row = {"first": str(first), "second": str(second), "dismissed": not withdraw}
+    emit(form, [*row], [row], [f"The pair is {state} marked as no duplicate."])
+
+
+def forget(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Default: everything.", readable=False),
+    ] = None,
+    library: LibraryOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Drop what dupes cached. References, dismissed pairs and quarantines stay."""
+    with reelmatch.Library(library, create=False) as opened:
+        count = opened.forget(paths or ())
+    emit(form, ["videos"], [{"videos": count}], [f"Forgot {counted(count, 'cached video')}."])
 
 
 def _cells(video: Reference) -> list[str]:

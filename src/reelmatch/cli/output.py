@@ -7,10 +7,9 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from itertools import groupby
+from itertools import chain, groupby
+from pathlib import Path
 from typing import Any, cast
-
-import typer
 
 from reelmatch.cli.console import printable, say
 from reelmatch.cli.options import Format
@@ -22,8 +21,17 @@ Row = Mapping[str, Any]
 MATCH_COLUMNS = ["query_id", "ref_id", "query_start", "query_end", "ref_start", "ref_end", "score"]
 
 
-def emit(form: Format, columns: Sequence[str], rows: Sequence[Row], lines: Iterable[str]) -> None:
-    """Print the `columns` of the rows as CSV, the whole rows as JSON, or the `lines` for people."""
+def emit(
+    form: Format,
+    columns: Sequence[str],
+    rows: Sequence[Row],
+    lines: Iterable[str],
+    summary: Iterable[str] = (),
+) -> None:
+    """Print the `columns` of the rows as CSV, the whole rows as JSON, or the `lines` for people.
+
+    The `summary` follows the lines. With CSV or JSON it goes to stderr.
+    """
     out = cast(io.TextIOWrapper, sys.stdout)
     try:
         if form is Format.JSON:
@@ -35,12 +43,20 @@ def emit(form: Format, columns: Sequence[str], rows: Sequence[Row], lines: Itera
             writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
         else:
             out.reconfigure(errors="backslashreplace")
-            for line in lines:
+            for line in chain(lines, summary):
                 print(printable(line))
         out.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())  # nor may the last flush fail
-        raise typer.Exit from None
+        # The command goes on, since its exit status may be a pipeline's gate.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+    if form is not Format.TABLE:
+        for line in summary:
+            say(line)
+
+
+def shown(path: str) -> str:
+    """Shortened if it lies under the working folder."""
+    return path.removeprefix(os.path.join(Path.cwd(), ""))  # noqa: PTH118
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
