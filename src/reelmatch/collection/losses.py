@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reelmatch.collection.pictures import Viewing, view
-from reelmatch.collection.sound import Source, adds_nothing, first_unheard
+from reelmatch.collection.sound import Sound, adds_nothing, is_heard_in, is_silent
 from reelmatch.collection.timeline import Line
 from reelmatch.errors import UnreadableVideo
 from reelmatch.records import VideoInfo
-from reelmatch.video.tracks import Contents, Track, read_contents
+from reelmatch.video.tracks import Contents, read_contents
 from reelmatch.words import timecode
 
 GLANCE_SECONDS = 10.0
@@ -76,8 +76,10 @@ class _Facts:
     def pixels(self) -> int:
         return self.copy.info.width * self.copy.info.height
 
-    def source(self, track: Track) -> tuple[Path, Track, float]:
-        return self.copy.path, track, self.contents.first_picture
+    @property
+    def sounds(self) -> list[Sound]:
+        tracks = (track for track in self.contents.tracks if track.kind == "audio")
+        return [Sound(self.copy.path, track, self.contents.first_picture) for track in tracks]
 
 
 def _standing(
@@ -117,25 +119,23 @@ def _in_pictures(keeper: VideoInfo, other: VideoInfo, viewing: Viewing) -> Itera
 
 def _in_sound(keeper: _Facts, other: _Facts, line: Line, until: float) -> Iterator[str]:
     """`line` maps the other's clock to the keeper's."""
-    kept = [track for track in keeper.contents.tracks if track.kind == "audio"]
-    for track in (track for track in other.contents.tracks if track.kind == "audio"):
-        if any(track.digest == candidate.digest for candidate in kept):
+    for own in other.sounds:
+        if any(own.track.digest == kept.track.digest for kept in keeper.sounds):
             continue
-        own = other.source(track)
         try:
-            if first_unheard(own, None, line, until) is None:
-                continue  # silence
-            same = [c for c in kept if first_unheard(own, keeper.source(c), line, until) is None]
+            if is_silent(own, until):
+                continue
+            same = [kept for kept in keeper.sounds if is_heard_in(own, kept, line, until)]
         except UnreadableVideo:
             same = []
         if not same:
             yield "its sound"
-        elif not any(_as_good(keeper.source(c), own, line, until) for c in same):
+        elif not any(_as_good(kept, own, line, until) for kept in same):
             yield "its better sound"
 
 
-def _as_good(keeper: Source, other: Source, line: Line, until: float) -> bool:
-    kept, own = keeper[1], other[1]
+def _as_good(keeper: Sound, other: Sound, line: Line, until: float) -> bool:
+    kept, own = keeper.track, other.track
     if kept.channels < own.channels or own.lossless > kept.lossless:
         return False
     if kept.sample_rate >= 0.9 * own.sample_rate and kept.bytes >= 0.7 * own.bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -18,6 +19,15 @@ _SAME, _SAME_IF_THIN = 0.98, 0.85  # correlations; a much lower bit rate bends t
 _FAITHFUL = 0.995  # which a thin encoding of a richer track does not keep up
 _FULL_RATE, _WINDOW = 48000, 96  # for the treble, in bands of 500 Hz
 _ADDED = 0.004  # of a block's energy
+
+
+@dataclass(frozen=True)
+class Sound:
+    """One track of a file. `first_picture` is the timestamp from which the file's times count."""
+
+    path: Path
+    track: Track
+    first_picture: float
 
 
 class _Tape:
@@ -41,28 +51,28 @@ class _Tape:
         return np.pad(heard, ((0, 0), (min(stop, 0) - min(first, 0), 0)))
 
 
-Source = tuple[Path, Track, float]  # the last is the timestamp of the file's first picture
+def is_silent(own: Sound, until: float) -> bool:
+    return _is_all_heard(own, None, Line(), until, _SAME)
 
 
-def first_unheard(own: Source, other: Source | None, line: Line, until: float) -> float | None:
-    """The first moment of `own` whose sound the other track lacks. With no track, of any sound."""
-    thin = other is not None and own[1].bytes < 0.7 * other[1].bytes
-    least = _SAME_IF_THIN if thin else _SAME
-    return _first_below(own, other, line, until, least)
+def is_heard_in(own: Sound, other: Sound, line: Line, until: float) -> bool:
+    """`line` maps the clock of `own` to the other's."""
+    thin = own.track.bytes < 0.7 * other.track.bytes
+    return _is_all_heard(own, other, line, until, _SAME_IF_THIN if thin else _SAME)
 
 
-def adds_nothing(own: Source, other: Source, line: Line, until: float) -> bool:
+def adds_nothing(own: Sound, other: Sound, line: Line, until: float) -> bool:
     """Whether a track with more bits has the other's very wave, and no treble that it lacks."""
-    if _first_below(own, other, line, until, _FAITHFUL) is not None:
+    if not _is_all_heard(own, other, line, until, _FAITHFUL):
         return False
     ours, theirs = _spectrum(own, until), _spectrum(other, until)
     return bool(np.all(ours < 4 * theirs + 1e-6 * ours.sum()))
 
 
-def _spectrum(source: Source, until: float) -> Array:
+def _spectrum(sound: Sound, until: float) -> Array:
     """The mean power in each band."""
     power, windows, taper = np.zeros(_WINDOW // 2 + 1), 0, np.blackman(_WINDOW)
-    with closing(read_sound(source[0], source[1], True, _FULL_RATE)) as pieces:
+    with closing(read_sound(sound.path, sound.track, True, _FULL_RATE)) as pieces:
         for _, [samples] in pieces:
             rows = samples[: len(samples) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
             power += (np.abs(np.fft.rfft(rows * taper)) ** 2).sum(axis=0)
@@ -72,13 +82,12 @@ def _spectrum(source: Source, until: float) -> Array:
     return power / max(1, windows)
 
 
-def _first_below(
-    own: Source, other: Source | None, line: Line, until: float, least: float
-) -> float | None:
-    """`least` is the correlation asked of each block."""
-    mono = other is not None and own[1].channels != other[1].channels
+def _is_all_heard(own: Sound, other: Sound | None, line: Line, until: float, least: float) -> bool:
+    """`least` is the correlation asked of each block. With no `other`, only silence passes."""
+    mono = other is not None and own.track.channels != other.track.channels
     with closing(_pieces(own, mono)) as ours, closing(_pieces(other, mono)) as theirs:
-        tape, other_tape = _Tape(ours, own[2]), _Tape(theirs, other[2] if other else 0.0)
+        tape = _Tape(ours, own.first_picture)
+        other_tape = _Tape(theirs, other.first_picture if other else 0.0)
         for time in count(tape.start + _EDGE, _BLOCK):
             block = tape.span(time, _BLOCK + _EDGE)[:, : -round(_EDGE * SOUND_RATE)]
             if time > until or block.shape[1] < _EDGE * SOUND_RATE:
@@ -88,13 +97,13 @@ def _first_below(
             # Encoders spend few bits on a channel that is much quieter than the others.
             for channel in np.flatnonzero(loudness > max(_SILENT, loudness.max() / 20)):
                 if not _is_heard(block[channel], around[channel % len(around)], least):
-                    return max(0.0, time)
-    return None
+                    return False
+    return True
 
 
-def _pieces(source: Source | None, mono: bool) -> Generator[tuple[float, Array], None, None]:
-    if source:
-        yield from read_sound(source[0], source[1], mono)
+def _pieces(sound: Sound | None, mono: bool) -> Generator[tuple[float, Array], None, None]:
+    if sound:
+        yield from read_sound(sound.path, sound.track, mono)
 
 
 def _is_heard(block: Array, around: Array, least: float) -> bool:
