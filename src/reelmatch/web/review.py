@@ -1,131 +1,37 @@
-"""The latest scan and the verdicts given on it. The library makes every judgement and move."""
+"""Scans and verdicts, which keep the board up to date. The library judges and moves."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from reelmatch.activity import Listener
 from reelmatch.collection.library import Library
-from reelmatch.collection.records import Group, Member, Plan, Quarantined, Relation, Verdict
+from reelmatch.collection.records import Member, Plan, Quarantined, Verdict
 from reelmatch.errors import ReelmatchError
 from reelmatch.records import Problem
 from reelmatch.video.files import absolute
+from reelmatch.web.board import Board, Case, Scan, Status
 from reelmatch.web.folders import Folders
 
 
-class Order(StrEnum):
-    GAIN = "gain"
-    FILES = "files"
-    BYTES = "bytes"
-    LENGTH = "length"
-    NAME = "name"
-
-
-class Status(StrEnum):
-    REDUNDANT = "redundant"  # some file can go
-    REVIEW = "review"  # none can go unless a person decides so
-    SETTLED = "settled"
-
-
-@dataclass(frozen=True)
-class Summary:
-    """One group in a list. `cover` is the file that stands for it."""
-
-    id: int
-    cover: Member
-    files: int
-    bytes: int
-    gain: int
-    relations: tuple[Relation, ...]
-    status: Status
-
-
-@dataclass(frozen=True)
-class Case:
-    """A group as it stands now. `held` gives the place of each file that is in quarantine."""
-
-    group: Group
-    summary: Summary
-    kept: str | None = None
-    dismissed: tuple[tuple[str, str], ...] = ()
-    held: dict[str, str] = field(default_factory=dict)
-    changed: bool = False  # by a verdict, since the scan
-
-
-@dataclass(frozen=True)
-class Scan:
-    paths: tuple[str, ...]
-    thorough: bool
-    videos: int
-    groups: int
-
-
-_KEYS: dict[Order, Callable[[Summary], Any]] = {
-    Order.GAIN: lambda summary: (-summary.gain, summary.status is Status.SETTLED),
-    Order.FILES: lambda summary: -summary.files,
-    Order.BYTES: lambda summary: -summary.bytes,
-    Order.LENGTH: lambda summary: -summary.cover.info.seconds if summary.cover.info else 0,
-    Order.NAME: lambda summary: os.path.basename(summary.cover.path).casefold(),  # noqa: PTH119
-}
-
-
-@dataclass(frozen=True)
-class _Board:
-    """Swapped whole by each scan, so that a verdict under way cannot land on another's group."""
-
-    scan: Scan | None = None
-    cases: dict[int, Case] = field(default_factory=dict)
-    homes: dict[str, int] = field(default_factory=dict)  # each file's group
-
-
 class Review:
-    """Any thread may read. Verdicts must come one at a time."""
+    """Any thread may read the `board`. Verdicts must come one at a time."""
 
     def __init__(self, library: Library, folders: Folders) -> None:
-        self._library, self._folders, self._board = library, folders, _Board()
-
-    @property
-    def latest(self) -> Scan | None:
-        return self._board.scan
-
-    def case(self, number: int) -> Case | None:
-        return self._board.cases.get(number)
-
-    def cases(
-        self,
-        order: Order = Order.GAIN,
-        relation: Relation | None = None,
-        status: Status | None = None,
-        text: str = "",
-    ) -> list[Case]:
-        text = text.strip().casefold()
-        chosen = [
-            case
-            for case in list(self._board.cases.values())
-            if (not relation or relation in case.summary.relations)
-            and (not status or status is case.summary.status)
-            and (not text or any(text in member.path.casefold() for member in case.group.members))
-        ]
-        return sorted(chosen, key=lambda case: _KEYS[order](case.summary))
+        self._library, self._folders, self.board = library, folders, Board()
 
     def scan(self, paths: Sequence[Path], thorough: bool, listener: Listener) -> Scan:
         videos = self._folders.videos(paths, listener)
         found = self._library.dupes(videos, thorough=thorough, listener=listener)
         scan = Scan(tuple(map(str, paths)), thorough, found.tally.videos, len(found.groups))
-        self._board = _Board(
-            scan,
-            {group.id: Case(group, _summary(group, ())) for group in found.groups},
-            {member.path: group.id for group in found.groups for member in group.members},
-        )
+        self.board = Board(scan, found.groups)
         self._note_moves()  # verdicts go on while a scan runs
         return scan
 
     def keep(self, path: Path, withdraw: bool, listener: Listener) -> None:
         """Judge the other files of its group against this one."""
-        board, name = self._board, str(absolute(path))
+        board, name = self.board, str(absolute(path))
         if name not in board.homes:
             raise ReelmatchError(f"{path}: it is in no group of the latest scan")
         case = replace(board.cases[board.homes[name]], kept=None if withdraw else name)
@@ -133,7 +39,7 @@ class Review:
 
     def dismiss(self, first: Path, second: Path, withdraw: bool, listener: Listener) -> None:
         self._library.dismiss(first, second, withdraw=withdraw)
-        board = self._board
+        board = self.board
         a, b = sorted(str(absolute(path)) for path in (first, second))
         if a in board.homes and board.homes[a] == board.homes.get(b):
             case = board.cases[board.homes[a]]
@@ -153,7 +59,7 @@ class Review:
 
     def clean(self, listener: Listener) -> list[Quarantined]:
         """Quarantine all that the scan shows as redundant, and that a full check confirms."""
-        cases = self.cases(status=Status.REDUNDANT)
+        cases = self.board.select(status=Status.REDUNDANT)
         present = [member for case in cases for member in self._present(case)]
         names = {member.path for member in present if member.verdict is Verdict.REDUNDANT}
         # The copies that were shown as kept stay, even if the full check would prefer others.
@@ -178,8 +84,8 @@ class Review:
     def _clean(
         self, names: set[str], paths: list[Path], kept: list[Path], listener: Listener
     ) -> list[Quarantined]:
-        board = self._board
-        plan = self._library.plan(paths, thorough=_thorough(board), keep=kept, listener=listener)
+        board = self.board
+        plan = self._library.plan(paths, thorough=board.thorough, keep=kept, listener=listener)
         doubts = {member.path: member for member in plan.review if member.path in names}
         removals = tuple(removal for removal in plan.removals if removal.path in names)
         for name in sorted(names - {removal.path for removal in removals}):
@@ -187,7 +93,7 @@ class Review:
             listener.on_problem(Problem(name, f"left in place: {cause}"))
         for number in {board.homes[name] for name in doubts if name in board.homes}:
             members = board.cases[number].group.members
-            _update(board, board.cases[number], [doubts.get(m.path, m) for m in members])
+            board.update(board.cases[number], [doubts.get(m.path, m) for m in members])
         return self._carry_out(Plan(removals, ()), listener)
 
     def _carry_out(self, plan: Plan, listener: Listener) -> list[Quarantined]:
@@ -197,20 +103,18 @@ class Review:
             self._note_moves()
 
     def _note_moves(self) -> None:
-        board, places = self._board, {file.path: file.place for file in self.quarantined()}
+        board, places = self.board, {file.path: file.place for file in self.quarantined()}
         for case in list(board.cases.values()):
             members = case.group.members
             held = {m.path: places[m.path] for m in members if m.path in places}
             held = {path: place for path, place in held.items() if not os.path.lexists(path)}
             if held != case.held:
-                _update(board, replace(case, held=held), members)
+                board.update(replace(case, held=held), members)
 
-    def _judge_again(self, board: _Board, case: Case, listener: Listener) -> None:
+    def _judge_again(self, board: Board, case: Case, listener: Listener) -> None:
         present = [member.path for member in self._present(case)]
         keep = [case.kept] if case.kept and case.kept in present else []
-        found = self._library.dupes(
-            present, thorough=_thorough(board), keep=keep, listener=listener
-        )
+        found = self._library.dupes(present, thorough=board.thorough, keep=keep, listener=listener)
         judged = {member.path: member for group in found.groups for member in group.members}
         apart = {path for pair in case.dismissed for path in pair}
 
@@ -220,37 +124,9 @@ class Review:
             reason = "marked as no duplicate" if member.path in apart else "no copy of it is left"
             return replace(member, verdict=Verdict.KEEP, reason=reason, keeper=None)
 
-        _update(board, case, [verdict(member) for member in case.group.members])
+        board.update(case, [verdict(member) for member in case.group.members])
 
     def _present(self, case: Case) -> list[Member]:
         """A file may have been moved, or swapped for a link, since the scan."""
         paths = [(member, Path(member.path)) for member in case.group.members]
         return [member for member, path in paths if path.exists() and self._folders.hold(path)]
-
-
-def _thorough(board: _Board) -> bool:
-    return bool(board.scan and board.scan.thorough)
-
-
-def _update(board: _Board, case: Case, members: Sequence[Member]) -> None:
-    group = replace(case.group, members=tuple(members))
-    board.cases[group.id] = replace(
-        case, group=group, summary=_summary(group, case.held), changed=True
-    )
-
-
-def _summary(group: Group, held: Collection[str]) -> Summary:
-    members = [member for member in group.members if member.path not in held] or group.members
-    open_ones = [member for member in members if member.keeper not in held]
-    verdicts = {member.verdict for member in open_ones}
-    pending = (Status(verdict) for verdict in ("redundant", "review") if verdict in verdicts)
-    found = {pair.relation for pair in group.pairs}
-    return Summary(
-        group.id,
-        next((member for member in members if member.verdict is Verdict.KEEP), members[0]),
-        len(group.members),
-        sum(member.bytes for member in members),
-        sum(member.bytes for member in open_ones if member.verdict is Verdict.REDUNDANT),
-        tuple(relation for relation in Relation if relation in found),
-        next(pending, Status.SETTLED),
-    )

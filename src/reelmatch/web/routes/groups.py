@@ -8,9 +8,9 @@ from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
 
 from reelmatch.collection.records import Relation
+from reelmatch.web.board import Case, Order, Scan, Status, Summary
 from reelmatch.web.jobs import JobStatus
 from reelmatch.web.replies import Reply
-from reelmatch.web.review import Case, Order, Scan, Status, Summary
 from reelmatch.web.service import Shared
 
 router = APIRouter(prefix="/api", tags=["duplicates"])
@@ -54,16 +54,16 @@ def list_groups(
     limit: Annotated[int, Query(ge=1)] = 50,
 ) -> Reply:
     """One page of the latest scan's groups."""
-    review = service.review
-    chosen = [c for c in review.cases(sort, relation, status, q) if c.changed or not changed]
-    gain = sum(case.summary.gain for case in review.cases())
+    board = service.review.board
+    chosen = [c for c in board.select(sort, relation, status, q) if c.changed or not changed]
+    gain = sum(case.summary.gain for case in board.cases.values())
     page = [case.summary for case in chosen[offset:][:limit]]
-    return Reply(Groups(review.latest, gain, len(chosen), page))
+    return Reply(Groups(board.scan, gain, len(chosen), page))
 
 
 @router.get("/groups/{id}", response_model=Case)
 def get_group(service: Shared, id: int) -> Reply:
     """A group's files with their verdicts, and its pairs with their matches."""
-    if case := service.review.case(id):
+    if case := service.review.board.cases.get(id):
         return Reply(case)
     raise HTTPException(404, "the latest scan has no such group")

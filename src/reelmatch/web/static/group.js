@@ -31,7 +31,7 @@ export class GroupView {
   keys = {
     1: () => this.#press(0, "keep"),
     2: () => this.#press(1, "keep"),
-    x: () => this.#press(this.#lesser(), "danger"),
+    x: () => this.#case && this.#press(this.#lesser(), "danger"),
     n: () => this.#heading.querySelector("button:enabled")?.click(),
     "[": () => this.#step(-1),
     "]": () => this.#step(1),
