@@ -4,15 +4,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
-from reelmatch.video.files import VIDEO_SUFFIXES
+from reelmatch.video.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from reelmatch.words import guarded
-
-PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"])
 
 _SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
 
 
 def unguarded(cell: str) -> str:
+    """Without the apostrophe that our own tables put before what looks like a formula."""
     cell = cell.strip()
     return cell[1:].strip() if cell[:1] == "'" and guarded(cell[1:]) == cell else cell
 

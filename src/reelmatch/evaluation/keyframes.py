@@ -10,7 +10,7 @@ from reelmatch.activity import Listener
 from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation.datasets import Files
-from reelmatch.evaluation.ids import PICTURE_SUFFIXES, unguarded
+from reelmatch.evaluation.ids import unguarded
 from reelmatch.evaluation.score import Figures
 from reelmatch.evaluation.tables import fault, read_records
 from reelmatch.features.codes import BGIST, BPHOG, CODE_SIDE, frame_codes, projections
@@ -20,6 +20,7 @@ from reelmatch.features.phog import phog
 from reelmatch.features.spectral import fit_spectral_hash, spectral_hash
 from reelmatch.library import workers
 from reelmatch.video.decode import open_video
+from reelmatch.video.files import find_pictures
 
 PAIR_LISTS = ("pairs.csv", "pairs.txt")
 TOP = 30
@@ -90,7 +91,7 @@ def compare_features(
         if name not in FEATURES:
             raise ReelmatchError(f"there is no feature {name!r}; choose from {', '.join(FEATURES)}")
     folder = pair_list.parent
-    pictures = (p for p in folder.rglob("[!.]*") if p.suffix.lower() in PICTURE_SUFFIXES)
+    pictures = find_pictures(folder, listener.on_problem)
     paths = sorted(path for path in pictures if path.parent.resolve() != out.resolve())
     named = _read_pairs(pair_list, Files(folder, paths))
     read = dict(sorted(workers.run(_read, paths, "Reading pictures", listener)))
@@ -113,7 +114,8 @@ def compare_features(
 
 def _read_pairs(path: Path, files: Files) -> list[list[str]]:
     pairs = []
-    records = read_records(path, ("a picture", "its near-duplicate"), path.suffix == ".txt")
+    form = "a picture", "its near-duplicate"
+    records = read_records(path, form, spaces=path.suffix.lower() == ".txt")
     for row, (line, cells) in enumerate(records):
         found = [name for cell in cells if (name := files.find(unguarded(cell), path, line))]
         if row == 0 and not found and not any("." in cell for cell in cells):

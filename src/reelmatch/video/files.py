@@ -17,7 +17,7 @@ _ENDINGS = """264 265 3g2 3gp asf avi dav divx dv f4v flv gif h264 h265 hevc ivf
 m4v mk3d mkv mod mov mp4 mpe mpeg mpg mts mxf nut ogm ogv qt rm rmvb tod ts vob webm wmv wtv y4m"""
 VIDEO_SUFFIXES = frozenset(f".{ending}" for ending in _ENDINGS.split())
 JPEG_SUFFIXES = frozenset([".jpeg", ".jpg"])
-PICTURE_SUFFIXES = JPEG_SUFFIXES | {".png", ".webp"}
+PICTURE_SUFFIXES = JPEG_SUFFIXES | {".bmp", ".png", ".tif", ".tiff", ".webp"}
 QUARANTINE = ".reelmatch-quarantine"
 
 # Sound and photographs that are kept in the same containers as video.
@@ -59,10 +59,14 @@ def find_videos(
             everything = list(_walk(path, report))
             files = list(filter(_is_video, everything))
             if stills and not files:
-                files = [file for file in everything if file.suffix.lower() in PICTURE_SUFFIXES]
+                files = list(filter(_is_picture, everything))
         for file in files:
             found.setdefault(absolute(file), file)
     return list(found.values())
+
+
+def find_pictures(folder: Path, report: Callable[[Problem], None]) -> list[Path]:
+    return list(filter(_is_picture, _walk(folder, report)))
 
 
 def absolute(path: Path) -> Path:
@@ -80,6 +84,10 @@ def _walk(folder: Path, report: Callable[[Problem], None]) -> Iterator[Path]:
             # macOS keeps a file's attributes in "._name" on foreign disks.
             if not name.startswith("._"):
                 yield Path(parent, name)
+
+
+def _is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES
 
 
 def _is_video(path: Path) -> bool:
