@@ -14,7 +14,7 @@ from reelmatch.evaluation.montage import dice_for, plan, render
 from reelmatch.evaluation.segments import read_truth
 from reelmatch.video.decode import open_video
 
-PAINTED = [edit for edit in EDITS if edit.layout == "single" and edit.speeds == (1.0,)]
+PAINTED = [edit for edit in EDITS if edit.paints]
 
 
 def texture(seed, size):

@@ -15,7 +15,9 @@ from reelmatch.evaluation.datasets import read_dataset
 from reelmatch.evaluation.keyframes import FEATURES, cumulative_accuracy
 from reelmatch.evaluation.make import make
 from reelmatch.evaluation.run import run
+from reelmatch.evaluation.score import score
 from reelmatch.evaluation.trials import entrant
+from reelmatch.methods.fisher import shots
 
 TRUTH = "query_id,ref_id,query_start,query_end,ref_start,ref_end\n"
 
@@ -124,6 +126,28 @@ def test_a_faulty_data_set_is_refused(lay_out, files, message):
         read_dataset(lay_out(files), print)
 
 
+def test_the_attribute_files_of_macos_are_no_truth(lay_out):
+    data = lay_out(VSC | {"._train_matching_ground_truth.csv": "\0\5\26\7"})
+    assert len(read_dataset(data, print).truth) == 2
+
+
+@pytest.mark.parametrize("lowest", [-1, float("nan")])
+def test_an_impossible_minimum_score_is_refused(lay_out, tmp_path, lowest):
+    with pytest.raises(ReelmatchError, match="minimum score must be 0 or more"):
+        run(lay_out(VSC), tmp_path / "out", methods=["bgist"], min_score=lowest)
+
+
+def test_a_tilde_means_the_home_folder(clips, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    make(clips, "~/set", edits=["T4"], per_edit=1)
+    run("~/set", "~/out", methods=["b-ce"])
+    assert score("~/set/truth.csv", "~/out/matches/b-ce.csv")["copies"] == 1
+    assert shots("~/set/queries/T4-reencode-000.mp4")
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
 def test_method_names():
     hmm = entrant("F-AV+hmm")
     assert (hmm.label, hmm.method.ranking, hmm.locates) == ("f-av+hmm", "hmm", False)
@@ -144,6 +168,8 @@ def test_keyframes(clips, tmp_path):
     for line in pairs.read_text().split():
         shutil.copy(*(tmp_path / "set" / name for name in line.split(",")))
     pairs.write_text("\ufeffFirst;Second\n" + pairs.read_text().replace(",", ";"), encoding="utf-8")
+    pairs.rename(pairs.with_name("Pairs.CSV"))
+    shutil.copytree(tmp_path / "set/pictures", tmp_path / "set/@eaDir")  # a file server's copies
     results = run(tmp_path / "set", tmp_path / "set/out")
     assert (results["pictures"], results["pairs"]) == (made.files, made.copies) == (9, 4)
     assert {k: v["top_1"] for k, v in results["methods"].items()} == dict.fromkeys(FEATURES, 1)

@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+# Accepted so that a script can pass the same --library to every command.
 IgnoredLibrary = Annotated[Path | None, typer.Option("--library", hidden=True)]
 
 _HEADINGS = {

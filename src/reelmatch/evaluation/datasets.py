@@ -59,13 +59,11 @@ class Files:
 
 
 def read_dataset(folder: Path, report: Report) -> Dataset:
-    if not folder.is_dir():
-        raise ReelmatchError(f"{folder}: there is no such folder")
-    if _child(folder, "video_list.txt"):
+    if child(folder, "video_list.txt"):
         dataset = _cc_web_video(folder, report)
-    elif core := _child(folder, "core_dataset"):
+    elif core := child(folder, "core_dataset"):
         dataset = _vcdb(folder, core, report)
-    elif truth := _child(folder, "truth.csv", "*matching_ground_truth.csv", "*ground_truth.csv"):
+    elif truth := child(folder, "truth.csv", "*matching_ground_truth.csv", "*ground_truth.csv"):
         dataset = _with_truth_table(folder, truth, report)
     else:
         raise ReelmatchError(
@@ -77,15 +75,18 @@ def read_dataset(folder: Path, report: Report) -> Dataset:
     return dataset
 
 
-def _child(folder: Path, *patterns: str) -> Path | None:
+def child(folder: Path, *patterns: str) -> Path | None:
     """The entry that fits the earliest of these lower-case patterns, whatever its own case."""
-    entries = sorted(folder.iterdir())
+    if not folder.is_dir():
+        raise ReelmatchError(f"{folder}: there is no such folder")
+    # macOS puts "._name" beside each file on a foreign disk, and that would sort first.
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
     fitting = (e for pattern in patterns for e in entries if Path(e.name.lower()).match(pattern))
     return next(fitting, None)
 
 
 def _needed(folder: Path, *names: str) -> Path:
-    if not (found := _child(folder, *map(str.lower, names))):
+    if not (found := child(folder, *map(str.lower, names))):
         raise ReelmatchError(f"{folder}: found no {' or '.join(names)} in it")
     return found
 
@@ -118,15 +119,16 @@ def _cc_web_video(folder: Path, report: Report) -> Dataset:
 
     seeds, labels = _needed(folder, "Seed.txt"), _needed(folder, "GT")
     present, truth, judged = set(files.names), [], {}
-    for topic, (line, (_, number)) in enumerate(
-        read_records(seeds, ("query", "video id"), True), 1
-    ):
+    # A query's number is its place in the list, whatever the first column says.
+    seed_rows = read_records(seeds, ("query", "video id"), spaces=True)
+    for topic, (line, (_, number)) in enumerate(seed_rows, 1):
         if (query := video(number, seeds, line)) not in present:
             del files.absent[query]
-            report(Problem(str(seeds), f"query {topic} is left out: its video is absent", False))
+            cause = f"query {topic} is left out: its video is absent"
+            report(Problem(str(seeds), cause, skipped=False))
             continue
         path, verdicts = _needed(labels, f"GT_{topic}.rst", f"GT{topic}.rst"), {}
-        for line, (number, label) in read_records(path, ("video id", "label"), True):
+        for line, (number, label) in read_records(path, ("video id", "label"), spaces=True):
             if label.upper() not in {*_POSITIVE, _DISSIMILAR, _MISSING}:
                 raise fault(path, line, f"the label {label!r} is not E, S, V, M, L, X or -1")
             if label != _MISSING:
@@ -139,7 +141,7 @@ def _cc_web_video(folder: Path, report: Report) -> Dataset:
 
 def _vcdb(folder: Path, core: Path, report: Report) -> Dataset:
     """Each core video is sought among all the others, so a labelled pair counts both ways."""
-    labels = _child(core, "annotation") or _needed(folder, "annotation")
+    labels = child(core, "annotation") or _needed(folder, "annotation")
     videos = find_videos(folder, report)
     files = Files(folder, (path for path in videos if path.is_relative_to(core)))
     truth: dict[Copy, None] = {}

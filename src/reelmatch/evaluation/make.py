@@ -19,7 +19,7 @@ from reelmatch.evaluation.montage import Montage, dice_for, plan, render, some
 from reelmatch.evaluation.segments import Copy, write_truth
 from reelmatch.evaluation.tables import write_table
 from reelmatch.library import workers
-from reelmatch.video.files import Paths
+from reelmatch.video.files import PathLike, Paths, as_paths
 from reelmatch.video.write import write_video
 
 # How many seconds of each video's opening a kind of set draws on. Long films then cost little.
@@ -46,7 +46,7 @@ class _Order:
 
 def make(
     footage: Paths,
-    out: str | Path,
+    out: PathLike,
     *,
     kind: str = "copies",
     edits: Sequence[str] = (),
@@ -55,11 +55,11 @@ def make(
     listener: Listener | None = None,
 ) -> Made:
     """Fill the folder `out` with a set of "copies", "families" or "keyframes" for `run`."""
-    out, chosen, listener = Path(out), choose(edits), listener or Listener()
+    (out,), chosen, listener = as_paths(out), choose(edits), listener or Listener()
     if kind not in _REACH:
         raise ReelmatchError(f"there is no kind of set {kind!r}; choose from {', '.join(_REACH)}")
     if kind == "keyframes":
-        chosen = [edit for edit in chosen if edit.layout == "single" and edit.speeds == (1.0,)]
+        chosen = [edit for edit in chosen if edit.paints]
         if not chosen:
             raise ReelmatchError("none of those edits applies to a single picture")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):

@@ -11,12 +11,14 @@ import numpy as np
 from reelmatch.activity import Listener
 from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation import keyframes, retrieval
-from reelmatch.evaluation.datasets import Dataset, read_dataset
+from reelmatch.evaluation.datasets import Dataset, child, read_dataset
 from reelmatch.evaluation.score import Figures, score
 from reelmatch.evaluation.segments import IDS, TIMES, Copy, write_truth
 from reelmatch.evaluation.tables import write_table
 from reelmatch.evaluation.trials import Trial, entrant, try_out
+from reelmatch.library.queries import finder
 from reelmatch.records import Problem
+from reelmatch.video.files import PathLike, as_paths
 
 PRESETS = {
     "binary-paper": ("bgist", "bhg"),
@@ -25,8 +27,8 @@ PRESETS = {
 
 
 def run(
-    data: str | Path,
-    out: str | Path,
+    data: PathLike,
+    out: PathLike,
     *,
     methods: Sequence[str] = (),
     min_score: float | None = None,
@@ -36,14 +38,14 @@ def run(
 
     A later call with the same `out` does only what is left, or what has changed.
     """
-    data, out, listener = Path(data), Path(out), listener or Listener()
+    (data, out), listener = as_paths([data, out]), listener or Listener()
     if out.resolve() == data.resolve():
         raise ReelmatchError(f"{out}: the results need a folder other than the data set's own")
-    if pair_list := next(filter(Path.is_file, (data / n for n in keyframes.PAIR_LISTS)), None):
+    if pair_list := child(data, *keyframes.PAIR_LISTS):
         features = [name.lower() for name in methods] or keyframes.FEATURES
         results = keyframes.compare_features(pair_list, features, out, listener)
     else:
-        specs = [spec for name in methods or ["auto"] for spec in PRESETS.get(name, [name])]
+        specs = [spec for name in methods or ["auto"] for spec in PRESETS.get(name.lower(), [name])]
         dataset = read_dataset(data, listener.on_problem)
         results = _compare_methods(dataset, specs, out, min_score, listener)
     out.mkdir(parents=True, exist_ok=True)
@@ -64,6 +66,9 @@ def _compare_methods(
     entrants = [entrant(spec) for spec in dict.fromkeys(specs)]
     if len({each.label for each in entrants}) < len(entrants):
         raise ReelmatchError("two of the methods would have one name; rename a model's file")
+    for each in entrants:
+        if each.locates:
+            finder(each.method, min_score)  # refuses an impossible score, as `find` does
     (out / "matches").mkdir(parents=True, exist_ok=True)
     truth, copying = out / "scored-against.csv", {copy.query for copy in dataset.truth}
     write_truth(truth, [*dataset.truth, *(Copy(q) for q in dataset.queries if q not in copying)])

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from reelmatch.evaluation.segments import (
     read_truth,
     recode,
 )
+from reelmatch.video.files import PathLike, as_paths
 
 Figures = dict[str, Any]
 
@@ -36,15 +36,15 @@ _RATIOS = (
 
 @dataclass(frozen=True)
 class _Rules:
-    timed: bool
+    timed: bool  # whether segments are scored, or only video pairs
     min_score: float
-    floor: float
-    hours_squared_per_query: float | None
+    floor: float  # the least score that micro-AP tells apart
+    hours_squared_per_query: float | None  # query hours times reference hours, for NDCR
 
 
 def score(
-    truth_file: str | Path,
-    matches_file: str | Path,
+    truth_file: PathLike,
+    matches_file: PathLike,
     *,
     min_score: float | None = None,
     query_hours: float | None = None,
@@ -59,7 +59,8 @@ def score(
         raise ReelmatchError("NDCR needs the hours of queries and of references, both above 0")
     if min_score is not None and math.isnan(min_score):
         raise ReelmatchError("the minimum score is not a number")
-    true, found = read_truth(Path(truth_file)), read_matches(Path(matches_file))
+    truth_file, matches_file = as_paths([truth_file, matches_file])
+    true, found = read_truth(truth_file), read_matches(matches_file)
     found_queries = recode(found.queries, true.queries, found)
     copies = ~true.refs.blank()
     timed = true.times is not None and found.times is not None

@@ -176,7 +176,7 @@ def _find_header(
 
 
 def read_records(
-    path: Path, form: Sequence[str], spaces: bool = False
+    path: Path, form: Sequence[str], *, spaces: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows of a list with no header: the line's number, and a cell for each name in `form`.
 

@@ -22,10 +22,12 @@ from reelmatch.library.training import load_model
 from reelmatch.methods import NAMES, resolve
 from reelmatch.methods.interface import Finder, Fingerprint, Method, Ranker
 from reelmatch.records import Problem
-from reelmatch.video.files import absolute, content_key
+from reelmatch.video.files import absolute, as_paths, content_key
 from reelmatch.video.preview import measure
 
 _RANKED_ROWS = 1_000_000  # rankings are cut short where all the queries together would list more
+
+Answer = dict[str, Any]  # one query's "rows" and "seconds", in the form that the journal keeps
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def entrant(spec: str) -> Entrant:
             raise ReelmatchError(f"+{ranking} does not apply to the method {name}")
         method = replace(method, ranking=ranking)
     if model:
-        method, name = load_model(method, Path(model)), f"{name}-{Path(model).stem}"
+        method, name = load_model(method, *as_paths(model)), f"{name}-{Path(model).stem}"
     return Entrant(f"{name}{plus}{ranking}", method, isinstance(method, Finder) and not plus)
 
 
@@ -98,7 +100,9 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _resumed(job: Any, dataset: Dataset, journal: Path, listener: Listener) -> dict[str, Any]:
+def _resumed(
+    job: Callable[[Path], Answer], dataset: Dataset, journal: Path, listener: Listener
+) -> dict[str, Answer]:
     """Each readable query's answer, from the journal or else from the job."""
     kept = {}
     for line in journal.read_bytes().splitlines() if journal.exists() else []:
@@ -137,7 +141,7 @@ class _Others:
 
 def _answer(
     shelf: Shelf, finds_itself: bool, min_score: float | None, top: int | None, query: Path
-) -> dict[str, Any]:
+) -> Answer:
     """The `top` references or, if that is None, the copied segments and the query's length."""
     itself = None if finds_itself else str(absolute(query))
     others = {video: name for video, name in shelf.videos.items() if shelf.paths[video] != [itself]}

@@ -1,6 +1,5 @@
 """The shot paper's methods: rank videos by the Fisher vectors of their shots."""
 
-import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,28 +20,31 @@ from reelmatch.methods.interface import Fingerprint, References
 from reelmatch.methods.likeness import most_alike
 from reelmatch.records import Likeness
 from reelmatch.video.decode import Video, open_video
+from reelmatch.video.files import PathLike, as_paths
 
 NAMES = ("f-av", "s-agg", "a-kf", "c-sh")
 RANKINGS = ("vote", "hmm")
 COMPONENTS = (64, 128, 256)
 
 SIDE = 128  # pictures are squeezed into a square, which undoes any change of aspect ratio
-CELLS = (4, 6, 8)
-_LEAST_CONTRAST = 0.25
+CELLS = (4, 6, 8)  # the sides of a descriptor's cells at each scale, in pixels
+_LEAST_CONTRAST = 0.25  # grey levels a pixel
 _DEFAULT_COMPONENTS = 128
 _SAMPLES_PER_COMPONENT = 10
 
 
 @dataclass(frozen=True)
 class Fisher:
+    """`name` chooses what is stored for a shot, and `ranking` how stored vectors are scored."""
+
     name: str
     ranking: str = "vote"
     model: Arrays = field(default_factory=lambda: shipped_model("mixture"), repr=False)
 
     def __post_init__(self) -> None:
-        for value, choices in ((self.name, NAMES), (self.ranking, RANKINGS)):
-            if value not in choices:
-                raise ReelmatchError(f"{value!r} is not one of {', '.join(choices)}")
+        for option, choices in (("name", NAMES), ("ranking", RANKINGS)):
+            if (value := getattr(self, option)) not in choices:
+                raise ReelmatchError(f"{option} is {value!r}; choose from {', '.join(choices)}")
 
     @property
     def kind(self) -> str:
@@ -103,7 +105,7 @@ class Fisher:
         return np.concatenate(videos), totals / len(query)
 
     def sample(self, path: Path, count: int) -> Array:
-        """Descriptors drawn evenly from all the keyframes."""
+        """Descriptors drawn evenly from all the keyframes: those that draw the lowest lots."""
         random = np.random.default_rng(0)
         kept, lots = np.zeros((0, DIMENSIONS), np.float32), np.zeros(0)
         with open_video(path) as video:
@@ -152,9 +154,9 @@ def named(name: str) -> Fisher:
     return Fisher(name)
 
 
-def shots(path: str | os.PathLike[str]) -> list[Shot]:
+def shots(path: PathLike) -> list[Shot]:
     """A video's shots in order, each with its keyframes."""
-    with open_video(Path(path)) as video:
+    with open_video(*as_paths(path)) as video:
         found = [(s.first, s.last, tuple(k.place for k in s.stable)) for s in read_shots(video)]
         ends = [*(first.time for first, _, _ in found[1:]), video.info.seconds]
     return [

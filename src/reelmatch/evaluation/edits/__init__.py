@@ -20,6 +20,11 @@ class Edit:
     layout: Layout = "single"
     speeds: tuple[float, ...] = (1.0,)
 
+    @property
+    def paints(self) -> bool:
+        """Whether it changes the pictures themselves, rather than their order or pace."""
+        return self.layout == "single" and self.speeds == (1.0,)
+
 
 EDITS = (
     Edit("T1-camcord", "trecvid", classic.camcord),
