@@ -7,13 +7,13 @@ from numba import njit
 
 from reelmatch import activity
 from reelmatch.arrays import Array
-from reelmatch.matching.hamming import popcount
+from reelmatch.matching.hamming import popcount, read_only
 
 # Minus the log of the HMM's transition weights. They do not depend on the number of states, or
 # references with few shots would win.
 STAY, NEXT, SKIP, JUMP = 1.0, 0.0, 1.0, 3.0
 DISTANCE_WEIGHT = 50.0  # the paper's c, scaled to unit vectors
-_PAIRS_PER_STEP = 2_000_000
+_PAIRS_PER_STEP = 2_000_000  # between two signs of life, which a kernel cannot give
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ def compare(query: Array, codes: Array, spans: Array, distances: Array) -> Compa
     """
     found = Comparison(np.empty(len(spans)), np.zeros(len(query)), np.empty(len(spans)))
     work = np.cumsum(spans[:, 1] - spans[:, 0]) * len(query) // _PAIRS_PER_STEP
-    codes = np.asarray(codes).view()
-    codes.flags.writeable = False  # as when memory-mapped, so that one compiled version serves
+    codes = read_only(codes)
     for step in np.split(np.arange(len(spans)), np.flatnonzero(np.diff(work)) + 1):
         found.nearest[step], found.likelihood[step] = _compare(
             query, codes, spans[step], distances, found.farthest
