@@ -100,7 +100,9 @@ def _run_here(
         while waiting and len(running) < cores:
             path, worker = waiting.pop(), free.pop() if free else _hire(assignment)
             running.append(_Running(worker, path))
-            worker.send(Task(path, max(1, round(cores * sizes[path] / unfinished))))
+            share = max(1, round(cores * sizes[path] / unfinished))
+            # The last file takes over the cores that the others leave.
+            worker.send(Task(path, share if waiting else cores))
 
     try:
         start_more()

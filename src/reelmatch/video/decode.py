@@ -23,7 +23,7 @@ from reelmatch.video.frame import Display, Frame, display_of
 MAX_SECONDS = 48 * 3600
 
 _LARGE = 700_000  # pixels from which decoding costs more than all else
-_PIXELS_IN_FLIGHT = 40_000_000  # each decoding thread holds pictures of its own
+_PIXELS_IN_FLIGHT = 60_000_000  # each decoding thread holds pictures of its own
 _BROADCAST_FORMATS = ("mpegts", "mpeg")  # their timestamps leap where recordings were joined
 _TICKS = 1_000_000  # per second, in the timestamps that the decoder carries from packet to picture
 _MOST_REORDERED = 18  # pictures
@@ -113,8 +113,9 @@ class Video:
             self._codec.skip_frame = "NONREF"
         self._codec.options = options
         self._codec.thread_type = "AUTO"
-        most = max(1, _PIXELS_IN_FLIGHT // max(1, self._pixels))
-        self._codec.thread_count = min(activity.supervisor.threads, most, 16)
+        # Threads take packets in turn, and most of them hold one that is skipped or has to wait.
+        cores, most = activity.supervisor.threads, _PIXELS_IN_FLIGHT // max(1, self._pixels)
+        self._codec.thread_count = max(1, min(3 * cores, most, 24)) if cores > 1 else 1
 
     def _demux(self) -> Iterator[av.Packet]:
         name = self._container.format.name
