@@ -85,7 +85,8 @@ def unrelated(folder: Path) -> None:
         video = np.repeat(np.arange(len(samples)), list(map(len, samples)))
         codes = np.vstack(samples)
         for feature, words in FEATURES.items():
-            apart = hamming.distances(codes[:, words], codes[:, words])[video[:, None] < video]
+            blocks = hamming.to_blocks(codes[:, words])
+            apart = hamming.scan(codes[:, words], blocks, len(codes))[video[:, None] < video]
             print(
                 f"{feature}, {balanced=}: {apart.mean():.0f} +/- {apart.std():.0f} bits; of "
                 f"{len(apart)} pairs, {np.mean(apart < 170):.4%} under 170 and "

@@ -21,3 +21,8 @@ class UnreadableVideo(ReelmatchError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+def cause_of(error: OSError) -> str:
+    """The system's reason, without the number and the path that Python adds."""
+    return str(error.strerror).lower()

@@ -7,7 +7,6 @@ from reelmatch.demo import scene
 from reelmatch.features.edges import blur, edge_fields
 from reelmatch.features.landmarks import Landmarks, describe_landmarks, unfold, with_mirrors
 from reelmatch.features.sift import _histograms, _turns, sift
-from reelmatch.matching.hamming import distances
 from reelmatch.video.thumbnails import GROUP, ThumbnailWriter
 
 
@@ -44,7 +43,7 @@ def test_descriptors_survive_a_quarter_turn(picture):
 def test_swapping_halves_gives_the_mirrored_pictures_landmarks(picture):
     plain, flipped = landmarks(picture), landmarks(picture[:, ::-1].copy())
     swapped = with_mirrors(plain)[len(plain) :]
-    bits = distances(swapped.codes, flipped.codes)
+    bits = np.bitwise_count(swapped.codes[:, None] ^ flipped.codes).sum(axis=2)
     same = bits.min(axis=1) <= 2
     partners = flipped[bits.argmin(axis=1)[same]]
     assert same.mean() > 0.8

@@ -18,7 +18,7 @@ def slow_distances(a, b):
 def test_the_scan_agrees_with_counting_bits(words, count):
     rng = np.random.default_rng(count + words)
     a, b = codes(rng, 9, words), codes(rng, count, words)
-    assert np.array_equal(hamming.distances(a, b), slow_distances(a, b))
+    assert np.array_equal(hamming.scan(a, hamming.to_blocks(b), len(b)), slow_distances(a, b))
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -15,7 +15,7 @@ from reelmatch.library.ingest import ingest
 from reelmatch.library.notes import Notes
 from reelmatch.methods.auto import Auto
 from reelmatch.records import Problem, VideoInfo
-from reelmatch.video.files import absolute, find_videos
+from reelmatch.video.files import absolute, find_videos, place_of
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,6 @@ def sides(
         [path for path in ours if path not in both or not is_theirs(path)],
         [path for path in theirs if path not in both or is_theirs(path)],
     )
-
-
-def place_of(root: Path) -> Path:
-    return root.resolve() if root.is_dir() else absolute(root)
 
 
 def take_stock(

@@ -19,7 +19,7 @@ from reelmatch.library.ingest import with_library_model
 from reelmatch.library.notes import Notes
 from reelmatch.methods.auto import Auto
 from reelmatch.records import Problem
-from reelmatch.video.files import PathLike, Paths, absolute, as_paths, content_key
+from reelmatch.video.files import PathLike, Paths, absolute, as_paths, content_key, place_of
 
 Files = list[Quarantined]  # inside the class, `list` is a method
 
@@ -149,7 +149,7 @@ class Library(library.Library):
 
         References, dismissed pairs and quarantines stay.
         """
-        return self._notes.forget([*map(inventory.place_of, as_paths(paths))])
+        return self._notes.forget([*map(place_of, as_paths(paths))])
 
     @property
     def _notes(self) -> Notes:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reelmatch import activity
-from reelmatch.errors import UnreadableVideo
+from reelmatch.errors import UnreadableVideo, cause_of
 from reelmatch.video.container import open_file
 from reelmatch.video.files import QUARANTINE
 
@@ -33,7 +33,7 @@ def stamp(path: Path) -> Stamp:
     try:
         s = path.stat()
     except OSError as error:
-        raise UnreadableVideo(path, str(error.strerror).lower()) from error
+        raise UnreadableVideo(path, cause_of(error)) from error
     return Stamp(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns)
 
 
@@ -46,7 +46,7 @@ def read_digest(path: Path) -> tuple[Stamp, str]:
                 digest.update(block)
                 activity.alive(min(1.0, file.tell() / max(1, before.size)))
         except OSError as error:
-            raise UnreadableVideo(path, str(error.strerror).lower()) from error
+            raise UnreadableVideo(path, cause_of(error)) from error
     if stamp(path) != before:
         raise UnreadableVideo(path, "it changed while it was being read")
     return before, digest.hexdigest()
@@ -98,7 +98,7 @@ def _by_stem(folder: Path) -> dict[str, list[Path]]:
     try:
         names = sorted(folder.iterdir())
     except OSError as error:
-        raise UnreadableVideo(folder, str(error.strerror).lower()) from error
+        raise UnreadableVideo(folder, cause_of(error)) from error
     for path in names:
         if path.suffix.lower() in _COMPANIONS:
             parts = path.name.casefold().split(".")

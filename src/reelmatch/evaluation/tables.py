@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from reelmatch.arrays import Array
-from reelmatch.errors import ReelmatchError
+from reelmatch.errors import ReelmatchError, cause_of
 from reelmatch.words import guarded
 
 _DELIMITERS = ",;\t"
@@ -92,7 +92,7 @@ def _read(path: Path) -> bytes:
         data = path.read_bytes()
         data.decode("utf-8")
     except OSError as error:
-        raise ReelmatchError(f"{path}: {str(error.strerror).lower()}") from error
+        raise ReelmatchError(f"{path}: {cause_of(error)}") from error
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise fault(path, line, "this is not UTF-8 text; save it as CSV UTF-8") from error

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from reelmatch.arrays import Arrays, pack, unpack
-from reelmatch.errors import UnreadableVideo
+from reelmatch.errors import UnreadableVideo, cause_of
 from reelmatch.library.database import Database
 from reelmatch.methods.interface import Fingerprint
 from reelmatch.records import Reference, VideoInfo
@@ -67,7 +67,7 @@ class Catalogue:
                 return replace(file, content=key)
             file = replace(file, content=self._told_apart(file, key))
         except OSError as error:
-            raise UnreadableVideo(path, str(error.strerror).lower()) from error
+            raise UnreadableVideo(path, cause_of(error)) from error
         self._unstored[key][file.path] = file
         return file
 

@@ -20,7 +20,7 @@ from reelmatch.library.training import load_model
 from reelmatch.methods import NAMES, resolve
 from reelmatch.methods.interface import Finder, Method, Ranker
 from reelmatch.records import AddReport, Likeness, Match, Problem, Reference
-from reelmatch.video.files import PathLike, Paths, absolute, as_paths, find_videos
+from reelmatch.video.files import PathLike, Paths, as_paths, find_videos, place_of
 
 Matches = list[Match]  # inside the class, `list` is a method
 Likenesses = list[Likeness]
@@ -136,7 +136,7 @@ class Library:
         """Forget the references at or under these paths, and return theirs. No file is touched."""
         removed = []
         for path in as_paths(paths):
-            removed += self.catalogue.remove(path.resolve() if path.is_dir() else absolute(path))
+            removed += self.catalogue.remove(place_of(path))
         for method in self._methods_in_use() if removed else []:
             self._tidy(method)
         return removed

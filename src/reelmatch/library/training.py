@@ -2,6 +2,7 @@
 
 import zipfile
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -29,21 +30,22 @@ def train(
     trainable, listener = resolve(method), listener or Listener()
     if not isinstance(trainable, Trainable):
         raise ReelmatchError(f"{trainable.name} has nothing to train")
+    if not find_spec("sklearn"):
+        raise ReelmatchError('training needs scikit-learn: pip install ".[train]"')
+    if not (out := Path(out).expanduser()).parent.is_dir() or out.is_dir():
+        raise ReelmatchError(f"{out}: not a place where a file can be written")
     videos = find_videos(paths, listener.on_problem)
     sample = partial(trainable.sample, count=max(100, _SAMPLES // max(1, len(videos))))
     samples = dict(workers.run(sample, videos, "Sampling", listener))
     if not samples:
         raise ReelmatchError("there is no readable video to train on")
-    try:
-        model = trainable.fit(np.concatenate([samples[v] for v in sorted(samples)]), components)
-    except ModuleNotFoundError as error:
-        raise ReelmatchError('training needs scikit-learn: pip install ".[train]"') from error
-    Path(out).write_bytes(pack(model))
+    model = trainable.fit(np.concatenate([samples[v] for v in sorted(samples)]), components)
+    out.write_bytes(pack(model))
 
 
 def load_model(method: Method, path: Path) -> Method:
     try:
-        model = unpack(path.read_bytes())
+        model = unpack(path.expanduser().read_bytes())
     except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise ReelmatchError(f"{path}: cannot be read as a model ({error})") from error
     if model.keys() != method.model.keys():

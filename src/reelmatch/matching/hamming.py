@@ -36,11 +36,6 @@ def to_blocks(codes: Array) -> Array:
     return blocks
 
 
-def distances(a: Array, b: Array) -> Array:
-    """All distances between uint64 codes (m, words) and (n, words), as uint16 (m, n)."""
-    return scan(a, to_blocks(b), len(b))
-
-
 def scan(queries: Array, blocks: Array, count: int) -> Array:
     """Distances from each query to the first `count` codes in `blocks`, as uint16 (m, count)."""
     queries, blocks = read_only(queries), read_only(blocks)

@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from reelmatch.errors import UnreadableVideo
+from reelmatch.errors import UnreadableVideo, cause_of
 from reelmatch.video.ending import is_cut_short
 
 MAX_PIXELS = 8192 * 8192
@@ -48,7 +48,7 @@ def open_file(path: Path) -> BinaryIO:
         # Opened by descriptor, the object has no name from which FFmpeg could guess a format.
         return _File(io.FileIO(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))))
     except OSError as error:
-        raise UnreadableVideo(path, str(error.strerror).lower()) from error
+        raise UnreadableVideo(path, cause_of(error)) from error
 
 
 @contextmanager

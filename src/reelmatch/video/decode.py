@@ -13,7 +13,7 @@ import av
 from av.container import InputContainer
 
 from reelmatch import activity
-from reelmatch.errors import UnreadableVideo
+from reelmatch.errors import UnreadableVideo, cause_of
 from reelmatch.records import VideoInfo
 from reelmatch.video.clock import Clock
 from reelmatch.video.container import MAX_PIXELS, main_stream, open_container
@@ -131,7 +131,7 @@ class Video:
         except av.FFmpegError:
             self._damaged = True
         except OSError as error:  # the disk's fault and not the file's, so nothing may be stored
-            raise UnreadableVideo(self.path, str(error.strerror).lower()) from error
+            raise UnreadableVideo(self.path, cause_of(error)) from error
 
     def _measured_rate(self) -> float:
         """The usual rate of the first pictures, for headers that give none or a clock's instead."""
@@ -233,7 +233,11 @@ def at_most(rate: float, frames: Iterable[Frame]) -> Iterator[Frame]:
     """The first frame of each 1/rate seconds. Each keeps its own time, and none is repeated."""
     last_slot = -1
     for frame in frames:
-        slot = math.floor(frame.time * rate + 0.02)
-        if slot > last_slot:
+        if (slot := slot_of(frame, rate)) > last_slot:
             last_slot = slot
             yield frame
+
+
+def slot_of(frame: Frame, rate: float) -> int:
+    """Which 1/rate seconds a frame falls in. Stamps may fall just short of a slot's start."""
+    return math.floor(frame.time * rate + 0.02)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from reelmatch.errors import UnreadableVideo
+from reelmatch.errors import UnreadableVideo, cause_of
 from reelmatch.records import Problem
 from reelmatch.video.container import open_file
 
@@ -74,9 +74,14 @@ def absolute(path: Path) -> Path:
     return Path(os.path.realpath(path.parent)) / path.name
 
 
+def place_of(root: Path) -> Path:
+    """Where a file or folder that the user names is found among stored paths."""
+    return root.resolve() if root.is_dir() else absolute(root)
+
+
 def _walk(folder: Path, report: Callable[[Problem], None]) -> Iterator[Path]:
     def unlistable(error: OSError) -> None:
-        report(Problem(error.filename, str(error.strerror).lower()))
+        report(Problem(error.filename, cause_of(error)))
 
     for parent, folders, names in os.walk(folder, onerror=unlistable):
         folders[:] = sorted(name for name in folders if not _PRIVATE_FOLDERS.fullmatch(name))
@@ -120,5 +125,5 @@ def content_key(path: Path) -> str:
                     file.seek((size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
                     digest.update(file.read(_SAMPLE_BYTES))
         except OSError as error:
-            raise UnreadableVideo(path, str(error.strerror).lower()) from error
+            raise UnreadableVideo(path, cause_of(error)) from error
     return digest.hexdigest()[:32]

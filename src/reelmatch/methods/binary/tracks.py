@@ -11,7 +11,7 @@ from reelmatch.arrays import Array, Arrays
 from reelmatch.features.codes import CODE_SIDE, frame_codes, frame_codes_both_ways
 from reelmatch.features.views import content_box, cut_out, inset_boxes, is_blank
 from reelmatch.records import WHOLE, Region
-from reelmatch.video.decode import Video, at_most
+from reelmatch.video.decode import Video, at_most, slot_of
 
 _LONG_SIDE = 224  # leaves an inset of 0.3 of the width enough pixels for its codes
 _CHUNK = 300  # pictures held at once, and over which borders and insets are taken to stay put
@@ -35,7 +35,7 @@ def even_pictures(video: Video, rate: float) -> Iterator[tuple[Array, int]]:
     held, since = None, 0
     # Hurrying skips frames, which a grid near the video's own rate would miss.
     for frame in at_most(rate, video.frames(hurry=video.frame_rate >= 2 * rate)):
-        step = int(frame.time * rate + 0.02)  # stamps may fall just short of a step
+        step = slot_of(frame, rate)
         if held is not None:
             yield held, step - since
         held, since = frame.grey(frame.display.size(_LONG_SIDE)), step
