@@ -3,6 +3,7 @@
 python benchmarks/accuracy.py exam EXAM...        each holds refs/, queries/ and truth.csv
 python benchmarks/accuracy.py wild FOOTAGE WILD   WILD/NAME/* are versions of FOOTAGE/NAME.*
 python benchmarks/accuracy.py pieces FOOTAGE      disjoint 4 s pieces, of which none is a copy
+python benchmarks/accuracy.py cut FOOTAGE SET     write those pieces as the queries of a set
 """
 
 import sys
@@ -55,7 +56,7 @@ def wild(scratch: Path, footage: Path, versions: Path) -> None:
     print(f"{len(right)} pairs within a family; wrong: {sorted(pairs - right)}")
 
 
-def cut(folder: Path, path: Path) -> int:
+def cut_one(folder: Path, path: Path) -> int:
     """Write the whole 4 s pieces of one video at 25 pictures a second, and return their number."""
     count = 0
     with open_video(path) as video:
@@ -68,10 +69,19 @@ def cut(folder: Path, path: Path) -> int:
     return count
 
 
-def pieces(scratch: Path, footage: Path) -> None:
-    (folder := scratch / "pieces").mkdir()
-    cutting = workers.run(partial(cut, folder), [*footage.iterdir()], "", reelmatch.Listener())
+def cut(_: Path, footage: Path, out: Path) -> int:
+    (folder := out / "queries").mkdir(parents=True)
+    (out / "refs").symlink_to(footage.resolve())
+    cutting = workers.run(partial(cut_one, folder), [*footage.iterdir()], "", reelmatch.Listener())
     count = sum(made for _, made in cutting)
+    names = (path.stem.rsplit("@", 1) for path in sorted(folder.iterdir()))
+    rows = [[f"{name}@{n}", name, 0, 4, 4 * int(n), 4 * int(n) + 4] for name, n in names]
+    write_table(out / "truth.csv", [COLUMNS[:6], *rows])
+    return count
+
+
+def pieces(scratch: Path, footage: Path) -> None:
+    count, folder = cut(scratch, footage, scratch), scratch / "queries"
     matches = search([folder], folder, scratch)
     pairs = {tuple(sorted([Path(m.query_id).stem, Path(m.ref_id).stem])) for m in matches}
     print(f"{count} pieces, {count * (count - 1) // 2} pairs, {len(pairs)} reported")
@@ -82,7 +92,7 @@ def pieces(scratch: Path, footage: Path) -> None:
 
 
 if __name__ == "__main__":
-    import accuracy  # under this name, the workers can import `cut` too
+    import accuracy  # under this name, the workers can import `cut_one` too
 
     with tempfile.TemporaryDirectory() as temporary:
         getattr(accuracy, sys.argv[1])(Path(temporary), *map(Path, sys.argv[2:]))

@@ -7,7 +7,7 @@ import pytest
 from reelmatch.demo import scene
 from reelmatch.features.landmarks import Landmarks
 from reelmatch.matching import geometry
-from reelmatch.matching.align import best_run, best_span
+from reelmatch.matching.align import best_runs, best_span
 from reelmatch.matching.footage import footage_of
 from reelmatch.matching.register import register
 from reelmatch.records import WHOLE, Region
@@ -30,7 +30,7 @@ def test_best_span_agrees_with_trying_every_span(seed):
 @pytest.mark.parametrize("speed", [0.5, 1, 2])
 def test_the_run_has_the_copys_place_and_speed(speed):
     query = np.concatenate([tiny(2, 0, 2), tiny(1, 4, 5 * speed, 5 / speed), tiny(3, 0, 2)])
-    run = best_run(query, tiny(1, 0, 16), np.ones((17, 31), bool), np.ones(45, bool))
+    [run] = best_runs(query, tiny(1, 0, 16), np.ones((17, 31), bool), np.ones(45, bool))
     assert (run.first, run.last) == pytest.approx((10, 34), abs=1)
     assert run.slope == pytest.approx(speed, rel=0.07)
     assert run.start == pytest.approx(20, abs=2)

@@ -87,7 +87,10 @@ def _find(
     path: Path, shelf: Shelf, references: References, numbers: Mapping[str, int]
 ) -> dict[str, Result]:
     found: dict[str, list[Match]] = defaultdict(list)
-    for match in cast(Finder, shelf.method).find(path, references, None):
+    matches = cast(Finder, shelf.method).find(path, references, None)
+    # One place for each segment, or a video that shows a clip twice would be its duplicate.
+    firsts = {(m.ref_id, m.query_start): m for m in reversed(matches)}
+    for match in reversed(firsts.values()):
         found[match.ref_id].append(replace(match, query_id="", ref_id=""))
     return {
         other: {

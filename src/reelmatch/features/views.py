@@ -26,6 +26,12 @@ def is_blank(picture: Array) -> bool:
     return bool(layout.var() < 1 + 2 * noise * min(0.25, layout.size / coarse.size))
 
 
+def is_plain(pictures: Array) -> bool:
+    """Whether a quarter of these grey pictures, uint8 (n, height, width), are mostly smooth."""
+    bends = np.abs(np.diff(pictures[:, ::2].astype(np.int16), 2))
+    return bool(((bends <= 2).mean(axis=(1, 2)) > 0.6).mean() >= 0.25)
+
+
 def cut_out(picture: Array, region: Region, size: tuple[int, int]) -> Array:
     """A region of the picture, resized to (width, height)."""
     height, width = picture.shape[:2]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -68,6 +69,10 @@ class Index:
         name = re.sub(r"[^\w.-]", "_", self.method.kind)
         return self.catalogue.folder / "index" / self.shelf / name
 
+    @cached_property
+    def _layout(self) -> set[str]:
+        return set(self.method.index([]))
+
     @contextmanager
     def _locked(self) -> Iterator[None]:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -95,7 +100,12 @@ class Index:
         return segments
 
     def _belongs(self, segment: Segment) -> bool:
-        """A catalogue that was restored or begun anew gives its last numbers to other videos."""
+        """A catalogue that was restored or begun anew gives its last numbers to other videos.
+
+        Another version of the method may also have laid out its index differently.
+        """
+        if segment.arrays.keys() != self._layout:
+            return False
         for number in sorted(segment.weights, reverse=True):
             if size := self.catalogue.stored_bytes(number):
                 return size == segment.weights[number]

@@ -15,6 +15,7 @@ from reelmatch.features.edges import edge_fields, flat, relief
 
 _SLOPES = 2 ** (np.arange(-12, 13) / 12)  # from 0.5 to 2
 _FEWEST_FOR_SPEED = 8  # pictures; with fewer, any speed fits
+_APART = 5  # pictures between two lines that are not the same
 QUIET = 0.25  # mean squared change of relief, in grey levels, that noise alone may cause
 
 
@@ -29,8 +30,11 @@ class Run:
     total: float
 
 
-def best_run(query: Array, reference: Array, mask: Array, open_rows: Array) -> Run | None:
-    """The best run between two series of tiny pictures, sampled evenly and at the same rate."""
+def best_runs(query: Array, reference: Array, mask: Array, open_rows: Array) -> list[Run]:
+    """The best run between two series of tiny pictures, sampled evenly and at the same rate.
+
+    A second follows if the same rows fit nearly as well elsewhere, as where the reference repeats.
+    """
     similarity = flat(edge_fields(query, mask)) @ flat(edge_fields(reference, mask)).T
     ours, theirs = (
         flat(relief(side, mask, 1.5)) / np.sqrt(mask.sum(), dtype=np.float32)
@@ -39,7 +43,7 @@ def best_run(query: Array, reference: Array, mask: Array, open_rows: Array) -> R
     gains = 0.3 * (np.minimum(similarity, 0.5) - 0.25) + 0.1 * similarity
     gains += 0.7 * _unit(_passing(ours)) @ _unit(_passing(theirs)).T
     moves = _unit(_change(ours, 1, 1))
-    best, found = np.zeros(4), None
+    found: tuple[Run, Array] | None = None
     # At a slope of 0.5, 1 or 2, two steps of the query span 1, 2 or 4 of the reference's.
     for lag, reach in enumerate([(0, 1), (1, 1), (2, 2)]):
         change = _change(theirs, *reach)
@@ -50,11 +54,25 @@ def best_run(query: Array, reference: Array, mask: Array, open_rows: Array) -> R
         for slope in _SLOPES[np.digitize(_SLOPES, [0.7, 1.5]) == lag]:
             if slope != 1 and min(len(query), len(reference)) < _FEWEST_FOR_SPEED:
                 continue
-            _best_along(gain.astype(np.float32, copy=False), slope, best)
-            total = best[0] if slope == 1 else 0.92 * best[0] - 0.5  # most copies keep their speed
-            if total > (found.total if found else 0):
-                found = Run(int(best[1]), int(best[2]), best[3] + slope * best[1], slope, total)
-    return found
+            run = _run_along(gain, slope)
+            if run.total > (found[0].total if found else 0):
+                found = run, gain
+    if not found:
+        return []
+    run, gain = found
+    rows = np.arange(run.first, run.last + 1)
+    offsets = np.arange(len(reference)) - run.start - run.slope * (rows[:, None] - run.first)
+    rest = np.full_like(gain, -1)
+    rest[rows] = np.where(np.abs(offsets) < _APART, -1, gain[rows])
+    second = _run_along(rest, run.slope)
+    return [run, second] if second.total > 0.75 * run.total else [run]
+
+
+def _run_along(gain: Array, slope: float) -> Run:
+    best = np.zeros(4)
+    _best_along(gain.astype(np.float32, copy=False), slope, best)
+    total = best[0] if slope == 1 else 0.92 * best[0] - 0.5  # most copies keep their speed
+    return Run(int(best[1]), int(best[2]), best[3] + slope * best[1], slope, total)
 
 
 def _change(series: Array, back: int, ahead: int) -> Array:

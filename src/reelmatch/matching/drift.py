@@ -1,132 +1,87 @@
-"""Edits whose geometry changes steadily: slow zooms, sliding crops, moving insets.
+"""Edits whose geometry changes over time: zooms, sliding crops, moving insets, a shaking hand.
 
-The drift is undone, after which the copy has one warp like any other. Only a straight drift is
-allowed, with one picture inside the other throughout, since a warp that was free to wander would
-fit any two moments of a still scene.
+The drift is undone, after which the copy has one warp like any other. One picture must stay inside
+the other, or else the warps could as well be those between two moments of a moving camera.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reelmatch.arrays import Array
-from reelmatch.features.landmarks import Landmarks
 from reelmatch.matching import geometry
 from reelmatch.matching.footage import Footage
-from reelmatch.matching.register import register
 from reelmatch.records import Region
 
-_LEAST_SUPPORT = 3.5  # for one picture
-_FEWEST_PICTURES = 5
-_TOLERANCE = 0.07  # of the reference's picture, by which its own camera may move between keyframes
-_LEAST_DRIFT = 0.04
-_MARGIN = 0.5  # seconds
+_LEAST_DRIFT = 0.015  # of the reference's picture
+_POINTS = np.array([[0.2, 0.8, 0.8, 0.2], [0.2, 0.2, 0.8, 0.8], [1, 1, 1, 1]])
 
 
 @dataclass(frozen=True)
 class Drift:
-    """From `start` to `end` of the query, the warp at time t is `base + t * rate`."""
+    """Affine warps (n, 3, 3) at rising times of the query, with straight lines between them."""
 
-    base: Array
-    rate: Array
-    start: float
-    end: float
+    times: Array
+    warps: Array
 
-    def at(self, time: float) -> Array:
-        return self.base + time * self.rate
+    def at(self, times: Array) -> Array:
+        after = np.searchsorted(self.times, times).clip(1, len(self.times) - 1)
+        share = (times - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
+        return self.warps[after - 1] + share[:, None, None] * np.diff(self.warps, axis=0)[after - 1]
 
-    def corrected(self, times: Array, corrections: list[Array]) -> "Drift":
-        """With the warps that were still needed, at these times, after it was undone."""
-        warps = [
-            self.at(t) @ geometry.affine_part(c) for t, c in zip(times, corrections, strict=True)
-        ]
-        return replace(_fitted(times, np.array(warps)), start=self.start, end=self.end)
+    def during(self, start: float, end: float) -> "Drift":
+        times = np.array([start, *self.times[(self.times > start) & (self.times < end)], end])
+        return Drift(times, self.at(times))
+
+    def straightened(self) -> "Drift":
+        """The straight drift that most of the warps lie near."""
+        ends, weights = self.times[[0, -1]], np.ones(len(self.times))
+        for _ in range(4):
+            slope, base = np.polyfit(self.times, self.warps.reshape(-1, 9), 1, w=weights)
+            line = Drift(ends, (base + ends[:, None] * slope).reshape(2, 3, 3))
+            weights = 1 / (0.01 + self.distances(line.at(self.times)))
+        return line
+
+    def distances(self, warps: Array) -> Array:
+        """From each of its warps to these, as a fraction of the reference's picture."""
+        return np.abs((np.linalg.inv(self.warps) @ warps - np.eye(3)) @ _POINTS).max(axis=(1, 2))
+
+    def is_an_edit(self) -> bool:
+        """Whether the warp does change, and one picture stays well within the other."""
+        if np.quantile(self.distances(np.median(self.warps, axis=0)), 0.8) < _LEAST_DRIFT:
+            return False
+        some = self.at(np.linspace(self.times[0], self.times[-1], 8))
+        areas = np.array([[part.area for part in geometry.shared_regions(w)] for w in some])
+        return bool(areas.min(axis=0).max() > 0.85 > areas.mean(axis=0).min())
 
     def common_region(self) -> Region:
         """The part of the reference that the query shows throughout."""
-        a, b = (geometry.shared_regions(self.at(time))[1] for time in (self.start, self.end))
-        left, top = max(a.left, b.left), max(a.top, b.top)
-        return Region(
-            left, top, max(left, min(a.right, b.right)), max(top, min(a.bottom, b.bottom))
-        )
+        corners = np.linalg.inv(self.warps) @ np.array([[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]])
+        inner = np.sort(corners[:, :2], axis=2)[..., 1:3].clip(0, 1)
+        first = inner[..., 0].max(axis=0)
+        return Region(*first.tolist(), *np.maximum(first, inner[..., 1].min(axis=0)).tolist())
 
-
-def find_drifts(query: Landmarks, reference: Landmarks) -> Iterator[Drift]:
-    """Register each of the query's keyframes alone, and find straight lines among the warps."""
-    found = {
-        time: fit.warp
-        for time in np.unique(query.times).tolist()
-        for fit in register(query[query.times == time], reference, 1, _LEAST_SUPPORT)
-    }
-    times, warps = np.array([*found]), np.array([*found.values()])
-    while len(times) >= _FEWEST_PICTURES:
-        pairs = [[i, i + gap] for gap in (2, 4, 8) for i in range(len(times) - gap)]
-        guesses = (_agreeing(_fitted(times[p], warps[p]), times, warps) for p in pairs)
-        agreeing = max(guesses, key=np.count_nonzero)
-        if agreeing.sum() < _FEWEST_PICTURES:
-            return
-        agreeing |= _agreeing(_fitted(times[agreeing], warps[agreeing]), times, warps)
-        drift = _fitted(times[agreeing], warps[agreeing])
-        if is_an_edit(drift):
-            yield from _in_parts(
-                replace(drift, start=drift.start - _MARGIN, end=drift.end + _MARGIN)
-            )
-        rest = (times < drift.start) | (times > drift.end)
-        times, warps = times[rest], warps[rest]
+    def parts(self) -> list["Drift"]:
+        """A long slide split up, so that enough of the reference stays in view during each part."""
+        start, end = self.times[[0, -1]]
+        middle = (start + end) / 2
+        in_view = geometry.shared_regions(self.at(np.array([middle]))[0])[1].area
+        if end - start < 8 or self.common_region().area > 0.45 * in_view:
+            return [self]
+        return self.during(start, middle + 0.5).parts() + self.during(middle - 0.5, end).parts()
 
 
 def steadied(query: Footage, drift: Drift, reference: Footage) -> Footage:
-    """The query during the drift, framed like the reference."""
-    rows = np.flatnonzero((query.times >= drift.start) & (query.times <= drift.end))
+    """The query during the drift and a little beyond, framed like the reference."""
+    start, end = max(query.start, drift.times[0] - 0.6), min(query.end, drift.times[-1] + 0.6)
+    rows = np.flatnonzero((query.times >= start) & (query.times <= end))
     height, width = reference.pictures[0].shape
-    size = width * 3 // 2, height * 3 // 2
+    size, warps = (width * 3 // 2, height * 3 // 2), drift.at(query.times[rows])
     pictures = [
-        geometry.warp_pictures([query.pictures[row]], drift.at(query.times[row]), size)[0]
-        for row in rows
+        geometry.warp_pictures([query.pictures[row]], warp, size)[0]
+        for row, warp in zip(rows, warps, strict=True)
     ]
-    span = max(query.start, drift.start), min(query.end, drift.end)
-    return Footage(
-        query.times[rows],
-        query.origins[rows],
-        pictures,
-        *span,
-        reference.aspect,
-        drift.common_region(),
+    footage = Footage(
+        query.times[rows], query.origins[rows], pictures, start, end, reference.aspect
     )
-
-
-def _fitted(times: Array, warps: Array) -> Drift:
-    offsets, middle = times - times.mean(), warps.mean(axis=0)
-    rate = np.tensordot(offsets, warps, 1) / np.square(offsets).sum()
-    return Drift(middle - times.mean() * rate, rate, float(times.min()), float(times.max()))
-
-
-def _agreeing(drift: Drift, times: Array, warps: Array) -> Array:
-    """Compared by where they put the middle half of the picture, in the reference's units."""
-    points = np.array([[0.25, 0.75, 0.75, 0.25], [0.25, 0.25, 0.75, 0.75], [1, 1, 1, 1]])
-    errors = (warps - drift.base - times[:, None, None] * drift.rate) @ points
-    return np.abs(errors).max(axis=(1, 2)) < _TOLERANCE * np.sqrt(np.abs(np.linalg.det(warps)))
-
-
-def is_an_edit(drift: Drift) -> bool:
-    """Whether the warp does change, and one picture stays well within the other."""
-    first, last = drift.at(drift.start), drift.at(drift.end)
-    if (
-        np.linalg.det(first) * np.linalg.det(last) < 1e-4
-        or geometry.distance(first, last) < _LEAST_DRIFT
-    ):
-        return False
-    areas = np.array([[part.area for part in geometry.shared_regions(w)] for w in (first, last)])
-    return bool(areas.min(axis=0).max() > 0.85 > areas.mean(axis=0).min())
-
-
-def _in_parts(drift: Drift) -> Iterator[Drift]:
-    """Split a long slide, so that enough of the reference stays in view during each part."""
-    middle = (drift.start + drift.end) / 2
-    in_view = geometry.shared_regions(drift.at(middle))[1].area
-    if drift.end - drift.start < 8 or drift.common_region().area > 0.45 * in_view:
-        yield drift
-    else:
-        yield from _in_parts(replace(drift, end=middle + _MARGIN))
-        yield from _in_parts(replace(drift, start=middle - _MARGIN))
+    return replace(footage, content=drift.common_region(), steadying=warps)

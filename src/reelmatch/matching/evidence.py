@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from reelmatch.arrays import Array
 from reelmatch.features.edges import blur, edge_fields, flat, relief
 from reelmatch.matching import geometry
-from reelmatch.matching.align import best_span
 from reelmatch.matching.extent import Pairing
-from reelmatch.records import Region
+
+_MOST_PICTURES, _MOST_MODES = 100, 40
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,22 @@ class Pictures:
 
 @dataclass(frozen=True)
 class Motion:
-    """Correlations, but for `largest`. A fixed camera's other moments agree in none of them."""
+    """What is left of the pictures without their mean, where nothing covers them.
 
-    change: float  # of the grey levels over two thumbnails
-    followed: float  # the same where the reference moves and nothing covers it, large moves tamed
-    rival: float  # the best that `followed` reaches at another offset in time
-    residue: float  # of the edge fields, less each side's mean field
+    A fixed camera's other moments agree in none of it. Where a camera or a wheel moves the same
+    way again they agree in some, so it counts in how many independent ways the two do.
+    """
+
+    change: float  # correlation of the change in grey levels over two thumbnails
+    followed: float  # the same where the reference moves, with large moves tamed
+    followed_ways: float  # `_agreeing_ways` of that
+    variety: float  # in about how many independent ways the reference changes
+    edges: float  # correlation of the edge fields
+    edge_ways: float  # `_agreeing_ways` of those
+    slow: float  # correlation of the grey levels, each averaged over a second
+    lasting: float  # the share of them that differs, and for longer than noise would
+    missing: float  # grey levels: the largest change of the reference that the query lacks
+    imposed: float  # how well steadying the query would imitate the reference's change by itself
     largest: tuple[float, float]  # local change in grey levels, in the query and in the reference
 
 
@@ -37,68 +48,80 @@ def measure(pairing: Pairing) -> tuple[Pictures, Motion | None]:
     pictures = Pictures(_correlation(ours, theirs), float(detail))
     if len(ours) < 4:
         return pictures, None
-
     shared = blur(np.einsum("nyxc,nyxc->yx", ours, theirs), 1.5)
     present = blur(np.einsum("nyxc,nyxc->yx", ours, ours) + energy.sum(axis=0), 1.5) / 2
     visible = np.square((shared / (present + 1e-9) / max(pictures.likeness, 0.2)).clip(0, 1))
-    a, b = (relief(side, pairing.mask) for side in (pairing.ours, pairing.theirs))
-    a *= np.linalg.norm(b) / (np.linalg.norm(a) + 1e-6)
-    a, b = _without_shake(a, b)
-    a, b = a[2:] - a[:-2], b[2:] - b[:-2]
-    power_a, power_b = blur(a * a, 1.2), blur(b * b, 1.2)
+    ours, theirs = (flat(side * visible[..., None]) for side in _without_shake(ours, theirs))
+    return pictures, _motion(pairing, visible, (ours, theirs))
+
+
+def _motion(pairing: Pairing, visible: Array, fields: tuple[Array, Array]) -> Motion:
+    ours, theirs = (relief(side, pairing.mask) for side in (pairing.ours, pairing.theirs))
+    ours *= np.linalg.norm(theirs) / (np.linalg.norm(ours) + 1e-6)
+    ours, theirs = _without_shake(ours, theirs)
+    a, b = ours[2:] - ours[:-2], theirs[2:] - theirs[:-2]
+    power_a, power_b, product = blur(a * a, 1.2), blur(b * b, 1.2), blur(a * b, 1.2)
     weight = visible * np.sqrt(power_b / (power_b + 4))
-    x, y = flat(a * weight / np.sqrt(power_a + 64)), flat(b * weight / np.sqrt(power_b + 64))
-    largest = (float(np.sqrt(blur(power, 1.5).max())) for power in (power_a * visible, power_b))
-    return pictures, Motion(
+    x, y = flat(_tamed(a, power_a) * weight), flat(_tamed(b, power_b) * weight)
+    followed_ways, variety = _agreeing_ways(x, y)
+    due = float(np.clip(product.sum() / (power_b.sum() + 1e-6), 0.3, 1)) * power_b
+    our_largest, their_largest, missing = (
+        float(np.sqrt(max(0, blur(power, 1.5).max())))
+        for power in (power_a * visible, power_b, (due / 2 - product) * visible)
+    )
+    activity = blur(np.square(theirs).mean(axis=0), 1.2)
+    moving = visible * np.sqrt(activity / (activity + 2 * activity[pairing.mask].mean() + 0.5))
+    ours, theirs = flat(ours * moving), flat(theirs * moving)
+    misfit, size = ours - theirs, np.vdot(ours, ours) + np.vdot(theirs, theirs) + 1e-9
+    return Motion(
         change=_correlation(a, b),
         followed=_correlation(x, y),
-        rival=_best_rival(x, y),
-        residue=_correlation(*_without_shake(ours, theirs)),
-        largest=(next(largest), next(largest)),
+        followed_ways=followed_ways,
+        variety=variety,
+        edges=_correlation(*fields),
+        edge_ways=_agreeing_ways(*fields)[0],
+        slow=_correlation(*(cv2.blur(side, (1, 5)) for side in (ours, theirs))),
+        lasting=float(np.vdot(misfit[1:], misfit[:-1]) / size),
+        missing=missing,
+        imposed=_imposed(pairing, weight),
+        largest=(our_largest, their_largest),
     )
 
 
-def agreeing_region(pairing: Pairing) -> Region:
-    """The reference's picture, less any sides that the query hides, as bars over a crop do."""
-    every = slice(None, None, 1 + len(pairing.ours) // 12)
-    a, b = (relief(side[every], pairing.mask) for side in (pairing.ours, pairing.theirs))
-    shared, wanted = (a * b).sum(axis=0), (b * b).sum(axis=0)
-    gains = shared / max(shared.sum(), 1e-6) - 0.25 * wanted / max(wanted.sum(), 1e-6)
-    sides = []
-    for profile in (gains.sum(axis=0), gains.sum(axis=1)):
-        whole = np.pad(np.zeros(len(profile) - 1), 1, constant_values=0.01)  # unless clearly hidden
-        sides.append(np.divide(best_span(profile, whole), len(profile)).tolist())
-    (left, right), (top, bottom) = sides
-    return Region(left, top, right, bottom)
+def _tamed(change: Array, power: Array) -> Array:
+    return change / np.sqrt(power + 64)
 
 
-def seamless_share(pairing: Pairing) -> float:
-    """How much of the reference's outline runs through the query's picture without leaving a mark.
+def _agreeing_ways(ours: Array, theirs: Array) -> tuple[float, float]:
+    """The correlations along each of their principal modes in time, summed; and how many matter.
 
-    An inset has edges or plainer surroundings. Where a camera has panned on, the scene continues.
+    Each mode counts alike. A pan, a fade or an encoder's pulse is one mode, however strong, where
+    a true copy agrees in the faint ones too.
     """
-    query, placement = pairing.query, pairing.placement
-    rows = query.nearest(np.linspace(placement.start, placement.end, 8)[1:-1])
-    pictures = np.array([query.pictures[row] for row in rows], np.float32)
-    size = np.array(pictures.shape[:0:-1])
-    outline = geometry.apply(placement.warp, geometry.corners()) * size
-    unmarked, lengths = [], []
-    for start, end in zip(outline, np.roll(outline, -1, axis=0), strict=True):
-        points = np.linspace(start, end, 32)
-        points = points[((points > 4) & (points < size - 4)).all(axis=1)]
-        if len(points) >= 4:
-            across = (end - start)[::-1] * [-1, 1] / np.linalg.norm(end - start)
-            across *= np.sign(across @ (outline.mean(axis=0) - start))  # pointing inwards
-            samples = (points[:, None] + across * np.arange(-9, 10)[:, None]).clip(0, size - 1)
-            values = pictures[:, samples[..., 1].astype(int), samples[..., 0].astype(int)]
-            steps = np.sqrt(np.abs(values[..., 2:] - values[..., :-2])).mean(axis=(0, 1))
-            prominence = steps[6:11].max() / (np.median(steps) + 0.2)
-            texture = steps[:5].mean() / (max(steps[-5:].mean(), 0.8))  # outside against inside
-            unmarked.append(
-                np.interp(prominence, [1.25, 1.6], [1, 0]) * np.interp(texture, [0.6, 0.8], [0, 1])
-            )
-            lengths.append(len(points))
-    return float(np.average(unmarked, weights=lengths)) if lengths else 0.0
+    every = slice(None, None, 1 + (len(ours) - 1) // _MOST_PICTURES)
+    ours, theirs = ours[every], theirs[every]
+    powers, modes = np.linalg.eigh(theirs @ theirs.T)
+    count, powers = min(len(powers), _MOST_MODES), powers[::-1].clip(1e-9)
+    strongest = np.ascontiguousarray(modes.T[::-1][: min(count, len(powers) - 1)])
+    pairs = zip(strongest @ ours, strongest @ theirs, strict=True)
+    ways = np.arctanh(np.clip([_correlation(*pair) for pair in pairs], -0.9, 0.9))
+    return float(ways.sum() / np.sqrt(count)), float(powers.sum() ** 2 / np.square(powers).sum())
+
+
+def _imposed(pairing: Pairing, weight: Array) -> float:
+    """Tracking another moment of a moving camera lends the query the reference's own movement."""
+    if pairing.query.steadying is None:
+        return 0
+    warps = pairing.query.steadying[pairing.rows] @ pairing.placement.warp
+    pictures, size = list(pairing.ours[:-2]), (pairing.ours.shape[2], pairing.ours.shape[1])
+    steps = zip(pictures, np.linalg.inv(warps[:-2]) @ warps[2:], strict=True)
+    moved = np.concatenate([geometry.warp_pictures([p], step, size) for p, step in steps])
+    unmoved = geometry.warp_pictures(pictures, np.eye(3), size)
+    changes = (
+        relief(after, pairing.mask) - relief(before, pairing.mask)
+        for before, after in ((unmoved, moved), (pairing.theirs[:-2], pairing.theirs[2:]))
+    )
+    return max(0, _correlation(*(_tamed(c, blur(c * c, 1.2)) * weight for c in changes)))
 
 
 def _without_shake(ours: Array, theirs: Array) -> tuple[Array, Array]:
@@ -115,23 +138,6 @@ def _without_shake(ours: Array, theirs: Array) -> tuple[Array, Array]:
         return ours, theirs
     a, b = ((amount @ shifts.T).reshape(ours.shape) for amount in amounts)
     return ours - a, theirs - b
-
-
-def _best_rival(x: Array, y: Array) -> float:
-    """Some encoders make a picture pulse at every keyframe, which agrees at every such offset."""
-    x, y = x[:100], y[:100]
-    products, count = x @ y.T, len(x)
-    power_x, power_y = np.square(x).sum(axis=1), np.square(y).sum(axis=1)
-    best = 0.0
-    for shift in range(3, count // 2 + 1):
-        later = np.trace(products, shift) / np.sqrt(
-            power_x[:-shift].sum() * power_y[shift:].sum() + 1e-9
-        )
-        earlier = np.trace(products, -shift) / np.sqrt(
-            power_x[shift:].sum() * power_y[:-shift].sum() + 1e-9
-        )
-        best = max(best, float(later), float(earlier))
-    return best
 
 
 def _correlation(a: Array, b: Array) -> float:

@@ -27,6 +27,7 @@ class Pairing:
     query: Footage
     reference: Footage
     placement: Placement
+    rows: Array  # of the query
     ours: Array  # uint8 (n, height, width)
     theirs: Array
     mask: Array
@@ -94,7 +95,7 @@ def fit_extent(
     at = placement.to_query(theirs.times)
     shown = nearest_rows(ours.times, at).clip(first, stop - 1)
     paired = _one_to_one(placement, at, query.origins[rows[shown]], reference.origins[ref_rows])
-    pictures = ours.pictures[shown[paired]], theirs.pictures[paired]
+    pictures = rows[shown[paired]], ours.pictures[shown[paired]], theirs.pictures[paired]
     cuts = np.maximum(cuts, _breaks(ours))
     opening, closing = (float(cuts[max(0, end - 3) : end + 4].max()) for end in (first, stop))
     return Pairing(query, reference, placement, *pictures, overlay.mask, (opening, closing))

@@ -27,6 +27,7 @@ class Footage:
     end: float
     aspect: float
     content: Region = WHOLE
+    steadying: Array | None = None  # the warp that was undone on each picture, if one was
 
     def nearest(self, times: Array) -> Array:
         """The rows of the pictures closest to these times."""

@@ -13,6 +13,7 @@ from reelmatch.matching.footage import Footage, Overlay, Placement
 
 _PICTURES = 10  # enough to pool, since they share one warp
 _NUDGE = 0.08  # seconds either side, for the rate of change
+_DAMPING = np.diag([1e-3] * 8 + [1e-5])  # of the warp's eight entries, and of the offset
 _CENTRED = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 
 
@@ -47,16 +48,43 @@ def _step(
     early, ours, late = np.split(edge_fields(overlay.query_pictures(shown), overlay.mask), 3)
     theirs = edge_fields(overlay.reference_pictures(rows), overlay.mask)
     moments = _moments(ours, theirs, (late - early) / (2 * _NUDGE), overlay.mask)
-    jacobian = _jacobian(*overlay.mask.shape)
+    warp, delay = _solved(placement.warp, moments, overlay.mask, _DAMPING)
+    offset = placement.offset - placement.speed * float(np.clip(delay, -0.2, 0.2))
+    return replace(placement, warp=warp, offset=offset)
+
+
+def refine_picture(
+    query: Footage, reference: Footage, warp: Array, row: Array, ref_row: Array
+) -> tuple[Array, float]:
+    """The affine warp for one picture of each side, and how alike they are under it."""
+    for coarse in (True, True, False, False):
+        overlay = Overlay(query, reference, warp, coarse)
+        ours = edge_fields(overlay.query_pictures(row), overlay.mask)
+        theirs = edge_fields(overlay.reference_pictures(ref_row), overlay.mask)
+        moments = _moments(ours, theirs, np.zeros_like(ours), overlay.mask)
+        warp = _solved(warp, moments, overlay.mask, _rigid_damping(reference.aspect))[0]
+    return warp, float(np.vdot(ours, theirs))
+
+
+@lru_cache
+def _rigid_damping(aspect: float) -> Array:
+    """One picture tells shifts well, a zoom or a turn less well, and little of any other change."""
+    stretches = np.zeros((2, 9))
+    stretches[0, [0, 4]], stretches[1, [1, 3]] = (1, -1), (aspect, 1 / aspect)
+    return np.diag([0.02] * 6 + [1e9, 1e9, 1]) + 2 * stretches.T @ stretches
+
+
+def _solved(warp: Array, moments: Array, mask: Array, damping: Array) -> tuple[Array, float]:
+    """The warp after one step, and the seconds by which the query's pictures should be later."""
+    jacobian = _jacobian(*mask.shape)
     stacked = jacobian.reshape(-1, 9)
     normal = stacked.T @ (moments[:, :3, :3] @ jacobian).reshape(-1, 9)
-    damping = normal[2, 2] * np.array([1e-3] * 8 + [1e-5]) + 1e-9
-    change = np.linalg.solve(normal + np.diag(damping), stacked.T @ moments[:, :3, 3].ravel())
+    normal += normal[2, 2] * damping + 1e-9 * np.eye(9)
+    change = np.linalg.solve(normal, stacked.T @ moments[:, :3, 3].ravel())
     # Noise in the rates of change shortens the step, so lengthen it again.
     nudge = np.eye(3) + 1.3 * np.append(change[:8], 0).reshape(3, 3)
-    warp = placement.warp @ _CENTRED @ nudge @ np.linalg.inv(_CENTRED)
-    offset = placement.offset - placement.speed * float(np.clip(change[8], -0.2, 0.2))
-    return replace(placement, warp=warp / warp[2, 2], offset=offset)
+    warp = warp @ _CENTRED @ nudge @ np.linalg.inv(_CENTRED)
+    return warp / warp[2, 2], change[8]
 
 
 def _moments(ours: Array, theirs: Array, rates: Array, mask: Array) -> Array:

@@ -6,6 +6,7 @@ step then covers crops, insets, stacks, turns and mirrors.
 
 import math
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 from numba import njit
@@ -17,6 +18,7 @@ from reelmatch.matching.hamming import nearest, to_blocks
 _RADIUS = 36  # bits, of 128
 _MOST_PAIRS = 1200
 _SEEDS = 60
+_SUREST = 9  # pairs, which tell the lag
 _CELLS = 12  # a side; votes from one cell of the picture count less and less
 
 
@@ -28,6 +30,7 @@ class Registration:
     support: float
     start: float  # the span of the query in which they lie
     end: float
+    lag: float  # how much later, typically, they lie in the reference
 
 
 def vote_weight(distances: Array) -> Array:
@@ -55,7 +58,7 @@ def register(query: Landmarks, reference: Landmarks, most: int, least: float) ->
     linear = relative_frames(theirs.frames, ours.frames).reshape(-1, 4)
     cells = (theirs.places * _CELLS).astype(np.int64) @ np.array([1, _CELLS])
     pairs = np.hstack([ours.places, theirs.places, linear, weights[:, None]]).astype(np.float64)
-    times, found = ours.times, list[Registration]()
+    times, found = np.stack([ours.times, theirs.times - ours.times], axis=1), list[Registration]()
     while len(found) < most and 2 * pairs[:, 8].sum() >= least:
         seeds = _seeds(cells)
         fits, inliers = np.empty((len(seeds), 6)), np.empty((len(seeds), len(pairs)), np.bool_)
@@ -67,10 +70,9 @@ def register(query: Landmarks, reference: Landmarks, most: int, least: float) ->
         back = np.vstack([fits[best].reshape(2, 3), [0, 0, 1]])
         if support[best] < least or not abs(np.linalg.det(back)) > 1e-6:
             break
-        agreeing, rest = times[inliers[best]].tolist(), ~inliers[best]
-        found.append(
-            Registration(np.linalg.inv(back), float(support[best]), min(agreeing), max(agreeing))
-        )
+        (shown, lags), rest = times[inliers[best]].T.tolist(), ~inliers[best]
+        warp, lag = np.linalg.inv(back), median_low(lags[:_SUREST])
+        found.append(Registration(warp, float(support[best]), min(shown), max(shown), lag))
         pairs, cells, times = pairs[rest], cells[rest], times[rest]
     return found
 

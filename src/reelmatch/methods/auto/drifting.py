@@ -1,65 +1,81 @@
-"""Finding the copies whose warp changes steadily, where no fixed warp explained a candidate."""
+"""Finding the copies whose warp changes over time, where no fixed warp explained a candidate."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
+from reelmatch import activity
+from reelmatch.arrays import Array
 from reelmatch.features.landmarks import Landmarks
 from reelmatch.matching import geometry
-from reelmatch.matching.drift import Drift, find_drifts, is_an_edit, steadied
-from reelmatch.matching.refine import refine_warp
-from reelmatch.methods.auto.copies import Copy, unclaimed
-from reelmatch.methods.auto.pair import Pair, chapter_span, copies_under, rough_placement
+from reelmatch.matching.drift import Drift, steadied
+from reelmatch.matching.footage import Placement
+from reelmatch.matching.track import is_nested, starting_points, track
+from reelmatch.methods.auto.copies import SURE, Copy, unclaimed
+from reelmatch.methods.auto.pair import Pair, chapter_span, copies_under, rough_placements
 
-_PRICE = 0.31  # of the score, since the freedom to drift also fits more by chance
 _UNMOVED = np.eye(3)
+_PATIENCE = 2  # starting points that lead to no copy
+_PROMISING = 0.1  # a score
+_STRAIGHT = 0.02  # of the reference's picture, by which a straight drift may be missed
 
 
-def drifting_copies(landmarks: Landmarks, pair: Pair, from_fixed: bool) -> list[Copy]:
-    """With `from_fixed`, also start from the first fixed warp that was tried.
+def drifting_copies(landmarks: Landmarks, pair: Pair) -> list[Copy]:
+    """A fixed warp that held for a while is the best place to start, since it knows the line."""
+    seeds = starting_points(landmarks, pair.reel.landmarks(*chapter_span(pair.chapter)))
+    near = [c for c in pair.examined if _PROMISING < c.score < SURE and is_nested(c.placement.warp)]
+    if near:
+        best = max(near, key=lambda copy: copy.weight).placement
+        middle, warp = (best.start + best.end) / 2, geometry.affine_part(best.warp)
+        seeds.insert(0, replace(best, warp=warp, start=middle, end=middle))
+    copies, misses = list[Copy](), 0
+    while seeds and misses < _PATIENCE:
+        activity.alive()
+        seed = seeds.pop(0)
+        drift = track(pair.query, pair.reference, seed)
+        found = _copies_from(drift, seed, pair) if drift and drift.is_an_edit() else []
+        copies, misses = copies + found, misses + (not found)
+        start, end = drift.times[[0, -1]] if drift else (seed.start, seed.end)
+        seeds = [
+            other
+            for other in seeds
+            if not start - 0.5 < other.start < end + 0.5
+            or not (found or abs(other.offset - seed.offset) < 0.5)
+        ]
+    return copies
 
-    Where the camera moves as well, landmarks mislead, but a fixed warp holds for a while.
-    """
-    drifts = list(find_drifts(landmarks, pair.reel.landmarks(*chapter_span(pair.chapter))))
-    if from_fixed and pair.tried:
-        fixed = geometry.affine_part(pair.tried[0])
-        drifts.append(Drift(fixed, np.zeros((3, 3)), pair.query.start, pair.query.end))
-    followed = (_followed(drift, pair) for drift in drifts)
-    return [copy for drift in followed if drift for copy in _copies_along(drift, pair)]
 
-
-def _followed(drift: Drift, pair: Pair) -> Drift | None:
-    """A better drift gives a longer run, and a longer run a better drift."""
-    length = 0.0
-    for _ in range(5):
-        steady = _undone(drift, pair)
-        if len(steady.query.times) < 2:
-            return None
-        run = rough_placement(_UNMOVED, steady, unclaimed(steady.query))
-        if not run or run.end - run.start < 1:
-            return None
-        bounds = np.linspace(run.start, run.end, 4)
-        thirds = [replace(run, start=start, end=end) for start, end in pairwise(bounds)]
-        warps = [refine_warp(steady.query, pair.reference, third).warp for third in thirds]
-        drift = drift.corrected((bounds[1:] + bounds[:-1]) / 2, warps)
-        if not is_an_edit(replace(drift, start=run.start, end=run.end)):
-            return None
-        start, end = max(pair.query.start, run.start - 2), min(pair.query.end, run.end + 2)
-        drift = replace(drift, start=start, end=end)
-        if run.end - run.start < length + 0.3:
+def _copies_from(drift: Drift, seed: Placement, pair: Pair) -> list[Copy]:
+    """The seed's line is a guess. The steadied pictures tell a better one, to track along again."""
+    steady = _undone(max(drift.parts(), key=lambda part: len(part.times)), pair)
+    for line in rough_placements(_UNMOVED, steady, unclaimed(steady.query))[:1]:
+        middle = (line.start + line.end) / 2
+        if abs(line.to_reference(middle) - seed.to_reference(middle)) > 0.15 or line.speed != 1:
+            again = replace(line, warp=_warp_at(drift, middle), start=middle)
+            drift = track(pair.query, pair.reference, again) or drift
+    straight, copies = drift.straightened(), list[Copy]()
+    is_straight = np.median(drift.distances(straight.at(drift.times))) < _STRAIGHT
+    for guess in [straight, drift] if is_straight else [drift]:
+        found = [copy for part in guess.parts() for copy in _copies_along(part, pair)]
+        copies = max(copies, found, key=lambda some: sum(copy.weight for copy in some))
+        if copies and min(copy.score for copy in copies) >= SURE:
             break
-        length = run.end - run.start
-    return drift if all(pair.is_plausible(drift.at(t)) for t in (drift.start, drift.end)) else None
+    return copies
 
 
 def _copies_along(drift: Drift, pair: Pair) -> list[Copy]:
-    steady, middle, copies = _undone(drift, pair), drift.at((drift.start + drift.end) / 2), []
+    steady, copies = _undone(drift, pair), []
     for copy in copies_under(_UNMOVED, steady, unclaimed(steady.query)):
-        placement = replace(copy.placement, warp=middle @ copy.placement.warp)
-        copies.append(replace(copy, placement=placement, score=copy.score - _PRICE))
-    return [copy for copy in copies if copy.score >= pair.threshold]
+        placement = copy.placement
+        warp = _warp_at(drift, (placement.start + placement.end) / 2) @ placement.warp
+        if drift.during(placement.start, placement.end).is_an_edit() and pair.is_plausible(warp):
+            copies.append(replace(copy, placement=replace(placement, warp=warp)))
+    return copies
+
+
+def _warp_at(drift: Drift, time: float) -> Array:
+    return drift.at(np.array([time]))[0]
 
 
 def _undone(drift: Drift, pair: Pair) -> Pair:
-    return replace(pair, query=steadied(pair.query, drift, pair.reference), tried=[])
+    return replace(pair, query=steadied(pair.query, drift, pair.reference), tried=[], examined=[])

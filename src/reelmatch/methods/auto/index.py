@@ -12,6 +12,7 @@ from reelmatch.methods.auto.describe import CHAPTER_SECONDS, keyframe_arrays
 from reelmatch.methods.interface import Fingerprint
 
 CHAPTERS = 4096  # a chapter's id is its video's number times this, plus its place in the video
+_FEW_LANDMARKS = 42.0  # a keyframe, on average, in a chapter that is bare
 
 
 def build_index(fingerprints: Iterable[tuple[int, Fingerprint]]) -> dict[str, Array]:
@@ -28,11 +29,16 @@ def build_index(fingerprints: Iterable[tuple[int, Fingerprint]]) -> dict[str, Ar
     keyframes = np.repeat(
         np.arange(len(arrays["key_counts"]), dtype=np.uint32), arrays["key_counts"]
     )
+    key_chapters = np.concatenate(chapters)
+    chapter = np.unique(key_chapters, return_inverse=True)[1]
+    is_bare = (np.bincount(chapter, arrays["key_counts"] - _FEW_LANDMARKS) < 0)[chapter]
     return lists | {
         "codes": arrays["codes"][order],
         "shapes": arrays["shapes"][order],
         "keyframes": keyframes[order],
-        "key_chapters": np.concatenate(chapters),
+        "key_chapters": key_chapters,
         "key_aspects": np.concatenate(aspects),
         "key_blocks": to_blocks(arrays["key_codes"]),
+        "bare_chapters": key_chapters[is_bare],
+        "bare_blocks": to_blocks(arrays["key_codes"][is_bare]),
     }

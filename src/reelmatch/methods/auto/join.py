@@ -58,4 +58,11 @@ def _joined(a: Copy, b: Copy) -> Copy:
         better.placement.warp, ref_start - speed * first.start, speed, first.start, last.end
     )
     score = float(np.average([a.score, b.score], weights=lengths))
-    return replace(better, placement=placement, score=score)
+    repeat = a.repeat if abs(a.repeat - b.repeat) < _OFF_LINE else 0
+    return replace(better, placement=placement, score=score, repeat=repeat)
+
+
+def places(copy: Copy) -> list[Copy]:
+    """The copy, and the same again if the reference repeats it."""
+    again = replace(copy, placement=copy.placement.retimed(copy.repeat, copy.repeat))
+    return [copy, again] if copy.repeat else [copy]

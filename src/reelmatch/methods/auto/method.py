@@ -17,7 +17,7 @@ from reelmatch.matching.verify import THRESHOLD
 from reelmatch.methods.auto.copies import Copy
 from reelmatch.methods.auto.describe import KEYFRAME_AREA, describe, sketch
 from reelmatch.methods.auto.index import build_index
-from reelmatch.methods.auto.join import segments
+from reelmatch.methods.auto.join import places, segments
 from reelmatch.methods.auto.query import windows
 from reelmatch.methods.auto.rank import rank
 from reelmatch.methods.auto.reference import Reel
@@ -54,7 +54,8 @@ class Auto:
         matches = [
             _match(str(path), references.videos[video], copy, aspect, search.reel(video))
             for video, found in copies.items()
-            for copy in segments(found)
+            for segment in segments(found)
+            for copy in places(segment)
             if copy.score >= threshold
         ]
         return sorted(matches, key=lambda match: (match.query_start, -match.score, match.ref_id))

@@ -8,12 +8,12 @@ import numpy as np
 from reelmatch import activity
 from reelmatch.arrays import Array
 from reelmatch.matching import geometry
-from reelmatch.matching.align import best_run
+from reelmatch.matching.align import Run, best_runs
 from reelmatch.matching.footage import Footage, Overlay, Placement
 from reelmatch.matching.lines import slide
 from reelmatch.matching.refine import refine_warp
 from reelmatch.matching.verify import BRIEF_SECONDS
-from reelmatch.methods.auto.copies import Copy, confirm, shortest_copy, unclaimed
+from reelmatch.methods.auto.copies import Copy, better_of, confirm, shortest_copy, unclaimed
 from reelmatch.methods.auto.describe import CHAPTER_SECONDS, THUMBNAIL_RATE
 from reelmatch.methods.auto.reference import Reel
 
@@ -29,13 +29,17 @@ def chapter_span(chapter: int) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Pair:
-    """`tried` collects the warps that were examined, since different guesses often meet."""
+    """`tried` collects the warps that were examined, since different guesses often meet.
+
+    `examined` collects all that was scored, copy or not.
+    """
 
     query: Footage
     reel: Reel
     chapter: int
     threshold: float
     tried: list[Array] = field(default_factory=list)
+    examined: list[Copy] = field(default_factory=list)
 
     @cached_property
     def reference(self) -> Footage:
@@ -56,14 +60,18 @@ def copies_under(warp: Array, pair: Pair, open_rows: Array) -> list[Copy]:
     if not (pair.is_plausible(warp) and is_new(warp)):
         return []
     untried, misses = open_rows, 0
-    while misses < 2 and (rough := rough_placement(warp, pair, untried)):
+    while misses < 2 and (lines := rough_placements(warp, pair, untried)):
         activity.alive()
+        rough, free = lines[0], open_rows & unclaimed(query, copies)
         polished = refine_warp(query, pair.reference, rough)
         if not copies and not is_new(polished.warp):
             break
         if geometry.distance(warp, polished.warp) > _OTHER_WARP:
-            polished = _realigned(polished, pair, untried)
-        copy = _best_copy(polished, pair, open_rows & unclaimed(query, copies))
+            lines = _realigned(polished, pair, untried)
+        else:
+            lines[0] = polished
+        copy = _best_copy(lines, rough, pair, free)
+        pair.examined.extend([copy] if copy else [])
         if (
             copy
             and copy.score >= pair.threshold
@@ -77,44 +85,53 @@ def copies_under(warp: Array, pair: Pair, open_rows: Array) -> list[Copy]:
     return copies
 
 
-def rough_placement(warp: Array, pair: Pair, open_rows: Array) -> Placement | None:
-    """The best line through the open rows, found on pictures of half the thumbnails' size."""
+def rough_placements(warp: Array, pair: Pair, open_rows: Array) -> list[Placement]:
+    """The best line through the open rows, and any close rival, found on halved thumbnails."""
     query, shortest = pair.query, shortest_copy(pair.query, pair.reel)
     if query.seconds_in(open_rows) < shortest:
-        return None
+        return []
     overlay = Overlay(query, pair.reference, warp, coarse=True)
     if overlay.mask.sum() < 20:
-        return None
+        return []
     query_times, ref_times = _even_times(query), _even_times(pair.reference)
     rows = query.nearest(query_times)
     theirs = overlay.reference_pictures(pair.reference.nearest(ref_times))
-    run = best_run(overlay.query_pictures(rows), theirs, overlay.mask, open_rows[rows])
-    if not run or run.total < _LEAST_RUN * shortest:
-        return None
-    start, end = query_times[run.first], query_times[run.last]
-    offset = ref_times[0] + run.start * _STEP - run.slope * start
-    return Placement(warp, offset, run.slope, start - _STEP / 2, end + _STEP / 2)
+
+    def placed(run: Run) -> Placement:
+        start, end = query_times[run.first], query_times[run.last]
+        offset = ref_times[0] + run.start * _STEP - run.slope * start
+        return Placement(warp, offset, run.slope, start - _STEP / 2, end + _STEP / 2)
+
+    runs = best_runs(overlay.query_pictures(rows), theirs, overlay.mask, open_rows[rows])
+    return [placed(run) for run in runs if run.total >= _LEAST_RUN * shortest]
 
 
-def _realigned(placement: Placement, pair: Pair, open_rows: Array) -> Placement:
+def _realigned(placement: Placement, pair: Pair, open_rows: Array) -> list[Placement]:
     """A first warp that was far off may have chosen the wrong line, too."""
-    again, middle = (
-        rough_placement(placement.warp, pair, open_rows),
-        (placement.start + placement.end) / 2,
-    )
-    if again and abs(again.to_reference(middle) - placement.to_reference(middle)) > 0.3:
-        return refine_warp(pair.query, pair.reference, again)
-    return placement
+    lines = rough_placements(placement.warp, pair, open_rows)
+    middle = (placement.start + placement.end) / 2
+    if lines and abs(lines[0].to_reference(middle) - placement.to_reference(middle)) > 0.3:
+        placement = refine_warp(pair.query, pair.reference, lines[0])
+    return [placement, *lines[1:]]
 
 
-def _best_copy(placement: Placement, pair: Pair, open_rows: Array) -> Copy | None:
+def _best_copy(
+    lines: list[Placement], rough: Placement, pair: Pair, open_rows: Array
+) -> Copy | None:
+    """Along the first line, which is polished, or along one that does better."""
     query, reference = pair.query, pair.reference
-    copy = confirm(placement, query, pair.reel, open_rows)
-    if copy and copy.is_doubtful:
-        moved = refine_warp(query, reference, slide(query, reference, copy.placement))
-        second = confirm(moved, query, pair.reel, open_rows)
-        copy = second if second and second.weight > copy.weight else copy
-    return _climbed(copy, pair) if copy and query.end < BRIEF_SECONDS else copy
+    copy = confirm(lines[0], query, pair.reel, open_rows)
+    if not copy:
+        return None
+    rivals = lines[1:] if copy.score >= pair.threshold or copy.is_doubtful else []
+    rivals += [slide(query, reference, copy.placement)] if copy.is_doubtful else []
+    rivals = [refine_warp(query, reference, rival) for rival in rivals]
+    if copy.is_doubtful and geometry.distance(rough.warp, copy.placement.warp) > 2 * _OTHER_WARP:
+        rivals.append(rough)  # on a plain picture, an overlay can draw the polishing astray
+    for rival in rivals:
+        if other := confirm(rival, query, pair.reel, open_rows):
+            copy = better_of(copy, other)
+    return _climbed(copy, pair) if query.end < BRIEF_SECONDS else copy
 
 
 def _climbed(copy: Copy, pair: Pair) -> Copy:

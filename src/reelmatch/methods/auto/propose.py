@@ -1,6 +1,6 @@
 """Proposing the chapters of references that a window of the query may copy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from reelmatch.methods.auto.query import View
 from reelmatch.methods.interface import References
 
 LEAST_VOTES = 2.0  # below this, landmarks say no more than chance
+UNRELATED_BITS = 500  # between the frame codes of two unrelated pictures
 
 _RADIUS = 28  # bits, of a landmark's 128
 _MOST_HITS = 6  # from one list of one segment
@@ -107,7 +108,11 @@ def _pose(linear: Array, ours: Array, theirs: Array, phase: float) -> Array:
 
 
 def by_codes(
-    views: list[View], references: References, count: int = 4, radius: int = _CODE_RADIUS
+    views: list[View],
+    references: References,
+    count: int = 4,
+    radius: int = _CODE_RADIUS,
+    among: str = "key",
 ) -> list[Candidate]:
     """Chapters with whole pictures like those of a view, best first.
 
@@ -116,7 +121,9 @@ def by_codes(
     codes = np.concatenate([view.codes for view in views])
     owners = np.repeat(np.arange(len(views)), [len(view.codes) for view in views])
     best: dict[tuple[int, int, int], int] = {}
-    for distances, chapters in references.each_segment(partial(_nearest, codes, count, radius)):
+    for distances, chapters in references.each_segment(
+        partial(_nearest, codes, count, radius, among)
+    ):
         for row, k in np.argwhere(distances < radius).tolist():
             key = int(chapters[row, k]), int(owners[row]), row
             best.setdefault(key, int(distances[row, k]))
@@ -131,7 +138,20 @@ def by_codes(
     return sorted(candidates, key=lambda candidate: -candidate.votes)
 
 
-def _nearest(codes: Array, count: int, radius: int, segment: Arrays) -> tuple[Array, Array]:
-    chapters = segment["key_chapters"]
-    distances, keyframes = nearest(codes, segment["key_blocks"], len(chapters), count, radius)
+def by_bareness(views: list[View], references: References) -> list[Candidate]:
+    """For the plain views, the chapters with few landmarks, however distant their codes are.
+
+    Smoke, sky or a faint title has little that an edit leaves intact but the way it moves. Such
+    chapters are rare, so the nearest can simply be tried.
+    """
+    plain = [view for view in views if view.is_plain]
+    found = by_codes(plain, references, 16, UNRELATED_BITS, among="bare") if plain else []
+    return [replace(candidate, votes=0) for candidate in found]  # no reason to decode a sketch
+
+
+def _nearest(
+    codes: Array, count: int, radius: int, among: str, segment: Arrays
+) -> tuple[Array, Array]:
+    chapters, blocks = segment[f"{among}_chapters"], segment[f"{among}_blocks"]
+    distances, keyframes = nearest(codes, blocks, len(chapters), count, radius)
     return distances, chapters[keyframes]

@@ -9,7 +9,7 @@ from reelmatch import activity
 from reelmatch.arrays import Array, Arrays
 from reelmatch.features.codes import CODE_SIDE, frame_codes_both_ways
 from reelmatch.features.landmarks import Landmarks, describe_landmarks, joined, unfold, with_mirrors
-from reelmatch.features.views import content_box, cut_out, inset_boxes, is_blank
+from reelmatch.features.views import content_box, cut_out, inset_boxes, is_blank, is_plain
 from reelmatch.matching.footage import Footage, footage_of
 from reelmatch.methods.auto.describe import FEWEST_LANDMARKS, TOO_BLANK
 from reelmatch.records import Region
@@ -33,6 +33,7 @@ class View:
     region: Region
     mirrored: bool
     codes: Array
+    is_plain: bool
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,8 @@ def _window(
     content, views = content_box(pictures), []
     for region in [content, *inset_boxes(pictures)]:
         parts = np.array([cut_out(picture, region, (CODE_SIDE, CODE_SIDE)) for picture in pictures])
-        plain, mirrored = frame_codes_both_ways(parts, model)
-        views += [View(region, False, plain), View(region, True, mirrored)]
+        both, plain = frame_codes_both_ways(parts, model), is_plain(parts)
+        views += [View(region, bool(turn), codes, plain) for turn, codes in enumerate(both)]
     times, shown = np.array([s.time for s in samples]), [s.picture for s in samples]
     footage = footage_of(times, shown, video.frame_rate, start, end, aspect)
     yield Window(

@@ -8,7 +8,7 @@ import numpy as np
 from reelmatch.arrays import Arrays
 from reelmatch.matching.verify import THRESHOLD
 from reelmatch.methods.auto.join import segments
-from reelmatch.methods.auto.propose import by_codes
+from reelmatch.methods.auto.propose import UNRELATED_BITS, by_codes
 from reelmatch.methods.auto.query import Window, windows
 from reelmatch.methods.auto.search import Search
 from reelmatch.methods.interface import References
@@ -16,7 +16,6 @@ from reelmatch.methods.likeness import most_alike
 from reelmatch.records import Likeness
 from reelmatch.video.decode import open_video
 
-_UNRELATED_BITS = 500  # between the frame codes of two unrelated pictures
 _NEIGHBOURS = 40
 
 
@@ -26,7 +25,7 @@ def rank(path: Path, references: References, model: Arrays, top: int) -> list[Li
 
     def noting_looks(stream: Iterable[Window]) -> Iterator[Window]:
         for window in stream:
-            alike = by_codes(window.views, references, _NEIGHBOURS, _UNRELATED_BITS)
+            alike = by_codes(window.views, references, _NEIGHBOURS, UNRELATED_BITS)
             for video, votes in {c.video: c.votes for c in reversed(alike)}.items():
                 looks[video] += votes
             yield window

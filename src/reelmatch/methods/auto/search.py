@@ -13,20 +13,25 @@ from reelmatch.errors import UnreadableVideo
 from reelmatch.matching import geometry
 from reelmatch.matching.footage import Footage
 from reelmatch.matching.register import register
-from reelmatch.methods.auto.copies import Copy, confirm, unclaimed
+from reelmatch.methods.auto.copies import SURE, Copy, confirm, unclaimed
 from reelmatch.methods.auto.describe import describe
 from reelmatch.methods.auto.drifting import drifting_copies
 from reelmatch.methods.auto.pair import Pair, chapter_span, copies_under
-from reelmatch.methods.auto.propose import LEAST_VOTES, Candidate, by_codes, by_landmarks
+from reelmatch.methods.auto.propose import (
+    LEAST_VOTES,
+    Candidate,
+    by_bareness,
+    by_codes,
+    by_landmarks,
+)
 from reelmatch.methods.auto.query import Window
 from reelmatch.methods.auto.reference import Reel
 from reelmatch.methods.interface import References
 
-_LANDMARK_PATIENCE, _CODE_PATIENCE = 7, 2  # false candidates in a row
+_LANDMARK_PATIENCE, _CODE_PATIENCE, _BARE_PATIENCE = 7, 2, 24  # false candidates in a row
 _LEAST_CODE_VOTES, _LEAST_SUPPORT = 0.1, 4.5
 _SKETCH_CODE_VOTES, _SKETCH_SUPPORT = 0.5, 8.0  # more, since checking these means decoding
 _DRIFT_VOTES = 8.0
-_SURE = 0.85  # a copy with this score leaves nothing to explain
 
 
 class Search:
@@ -52,6 +57,10 @@ class Search:
             self._try(window, proposed, LEAST_VOTES, _LANDMARK_PATIENCE, latest)
             proposed = by_codes(window.views, self._references)
             self._try(window, proposed, _LEAST_CODE_VOTES, _CODE_PATIENCE, latest)
+            found = [copy for some in latest.values() for copy in some]
+            if window.footage.seconds_in(unclaimed(window.footage, found)) > 2:
+                proposed = by_bareness(window.views, self._references)
+                self._try(window, proposed, 0, _BARE_PATIENCE, latest)
             for video in filter(latest.get, latest):
                 copies[video] += latest[video]
         return copies
@@ -103,7 +112,7 @@ class Search:
             and query.seconds_in(open_rows) >= 2
             and pair.reel.is_deep(*chapter_span(chapter))
         ):
-            known += drifting_copies(window.landmarks_in(open_rows), pair, from_fixed=not known)
+            known += drifting_copies(window.landmarks_in(open_rows), pair)
 
     def _load(self, video: int) -> Reel:
         read = partial(describe, Path(self._references.videos[video]), self._model)
@@ -120,7 +129,7 @@ class Search:
 
 
 def _unexplained(query: Footage, known: list[Copy]) -> Array:
-    return unclaimed(query, [copy for copy in known if copy.score >= _SURE])
+    return unclaimed(query, [copy for copy in known if copy.score >= SURE])
 
 
 def _warps(
