@@ -192,7 +192,7 @@ def main() -> None:
     options, found = parser.parse_args(), []
     for folder in options.sets:
         if not (kept := options.cache / f"{folder.name}.json").exists():
-            kept.write_text(json.dumps(gather(folder, kept.with_suffix(""))))
+            kept.write_text(json.dumps(gather(folder, kept.with_suffix("")), default=float))
         for kind, name, tried in json.loads(kept.read_text()):
             clip = name.split("@")[0]
             if "copy" in kind or not clip.endswith(tuple(options.repeating)):

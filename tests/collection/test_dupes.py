@@ -49,6 +49,12 @@ def stages(monkeypatch):
     return seen
 
 
+def test_a_video_that_shows_a_clip_twice_is_not_its_duplicate(library, videos):
+    clip(videos / "once.mp4", 1, seconds=4)
+    splice(videos / "twice.mp4", [(1, 0, 4.4), (1, 0, 4)])
+    assert "twice" not in removals(library.plan(videos))
+
+
 def test_relations_groups_and_keepers(library, put, videos):
     for master, name in ("poor", "poor"), ("good", "good"), ("good", "twin"), ("other", "other"):
         put(master, f"{name}.mp4")

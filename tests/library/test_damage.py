@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from reelmatch import Library, LibraryError
+from reelmatch.library.segment import read_segment, write_segment
 from reelmatch.library.shelf import Shelf
 from reelmatch.methods import resolve
 
@@ -39,6 +40,15 @@ def segments(folder):
 def test_a_damaged_index_is_rebuilt(folder, upload, spoil):
     [(path, data)] = segments(folder).items()
     path.write_bytes(spoil(data))
+    assert sources(folder, upload) == ["1.mp4"]
+    assert segments(folder) == {path: data}
+
+
+def test_an_index_in_another_layout_is_rebuilt(folder, upload):
+    [(path, data)] = segments(folder).items()
+    segment = read_segment(path)
+    write_segment(path.parent, segment.weights, {"codes": segment.arrays["codes"]})
+    path.unlink()
     assert sources(folder, upload) == ["1.mp4"]
     assert segments(folder) == {path: data}
 

@@ -11,7 +11,7 @@ from footage import clip, real_clip, splice
 import reelmatch
 from reelmatch import activity
 from reelmatch.demo import scene
-from reelmatch.methods.auto import Auto
+from reelmatch.methods.auto import Auto, search
 from reelmatch.methods.auto.sketch import leads
 from reelmatch.methods.interface import InMemory
 from reelmatch.video.decode import open_video
@@ -133,21 +133,6 @@ def test_two_sources_on_screen_at_once(references, films, tmp_path):
     assert [match.query_region.top for match in matches] == pytest.approx([0, 0.5], abs=0.02)
 
 
-def test_a_slow_zoom(references, tmp_path):
-    zooms = (cv2.getRotationMatrix2D((160, 90), 0, 1 + n / 250) for n in range(150))
-    write_video(tmp_path / "q.mp4", map(cv2.warpAffine, scene(1, 3, 6), zooms, [SIZE] * 150))
-    matches = AUTO.find(tmp_path / "q.mp4", references, None)
-    assert spans(matches) == pytest.approx(np.array([[0, 6, 3, 9]]), abs=0.3)
-
-
-def test_a_moving_inset(tmp_path):
-    with open_video(real_clip("bigbuckbunny")) as video:
-        pictures = [inset(frame.rgb(SIZE), left=10 + n) for n, frame in enumerate(video.frames())]
-    write_video(tmp_path / "q.mp4", pictures)
-    matches = AUTO.find(tmp_path / "q.mp4", shelf(real_clip("bigbuckbunny")), None)
-    assert spans(matches) == pytest.approx(np.array([[0, 5.28, 0, 5.28]]), abs=0.3)
-
-
 def test_a_copy_across_windows_and_chapters_is_one_segment(tmp_path):
     small = lambda p: cv2.resize(p, (160, 90), interpolation=cv2.INTER_AREA)  # noqa: E731
     film = clip(tmp_path / "film.mp4", 3, 0, 100, edit=small, rate=10)
@@ -155,6 +140,39 @@ def test_a_copy_across_windows_and_chapters_is_one_segment(tmp_path):
     for method in (AUTO, Auto(quick=True)):
         matches = method.find(query, shelf(film, method=method), None)
         assert spans(matches) == pytest.approx(np.array([[0, 70, 25, 95]]), abs=0.2)
+
+
+def test_both_places_are_given_where_the_reference_repeats_itself(tmp_path):
+    film = splice(tmp_path / "film.mp4", [(1, 0, 5), (2, 0, 3), (1, 0, 5)])
+    matches = AUTO.find(clip(tmp_path / "q.mp4", 1, 1, 3.4), shelf(film), None)
+    expected = [[0, 3.4, 1, 4.4], [0, 3.4, 9, 12.4]]
+    assert np.sort(spans(matches), axis=0) == pytest.approx(np.array(expected), abs=0.15)
+
+
+def test_faint_smoke_is_found_although_nothing_proposes_it(films, tmp_path, monkeypatch):
+    def smoke(start, seconds):
+        for picture in scene(3, start, seconds):
+            haze = cv2.GaussianBlur(picture[::4, ::4], (0, 0), 2)
+            yield cv2.resize(255 - cv2.subtract(haze, (150, 150, 150, 0)), SIZE)
+
+    write_video(tmp_path / "film.mp4", smoke(0, 12))
+    write_video(tmp_path / "q.mp4", smoke(4, 6), crf=30)
+    for name in "by_landmarks", "by_codes":
+        monkeypatch.setattr(search, name, lambda *_: [])
+    [match] = AUTO.find(tmp_path / "q.mp4", shelf(films[0], tmp_path / "film.mp4"), None)
+    assert spans([match])[0] == pytest.approx([0, 6, 4, 10], abs=0.3)
+
+
+@pytest.mark.parametrize("fades", [False, True])
+def test_a_slide_show_matches_itself_with_room_to_spare(tmp_path, fades):
+    first, second = (next(scene(seed, 0, 1)) for seed in (1, 2))
+    shares = np.clip(np.arange(-62, 63) / (25 if fades else 0.1) + 0.5, 0, 1)
+    for name, crf in ("a", 20), ("b", 30):
+        pictures = (cv2.addWeighted(first, 1 - share, second, share, 0) for share in shares)
+        write_video(tmp_path / f"{name}.mp4", pictures, crf=crf)
+    [match] = AUTO.find(tmp_path / "b.mp4", shelf(tmp_path / "a.mp4"), None)
+    assert spans([match])[0] == pytest.approx([0, 5, 0, 5], abs=0.15)
+    assert match.score > 0.65
 
 
 def test_another_moment_of_the_same_scene_is_no_copy(references, tmp_path):

@@ -109,7 +109,7 @@ class Search:
         self._compare((b, a) for (a, b), strength in support.items() if strength >= _STRONG)
 
     def _compare(self, pairs: Iterable[tuple[str, str]]) -> None:
-        topic, wanted = f"matches {self._method.kind}", defaultdict(list)
+        topic, wanted = f"matches {self._engine}", defaultdict(list)
         for query, reference in sorted(pairs):
             linked = frozenset([query, reference]) in self._links
             if linked or self._dismissed.covers(query, reference):
@@ -184,7 +184,11 @@ class Search:
     def _seconds(self, contents: set[str]) -> float:
         return sum(self._infos[content].seconds for content in contents)
 
+    @property
+    def _engine(self) -> str:
+        return f"{self._method.kind}.{self._method.revision}"
+
     def _topic(self, name: str, *sets: set[str]) -> str:
         """Names a result that holds for just these sets."""
         digest = hashlib.sha256(json.dumps([sorted(side) for side in sets]).encode()).hexdigest()
-        return f"{name} {self._method.kind} {'full' if self._thorough else 'quick'} {digest[:32]}"
+        return f"{name} {self._engine} {'full' if self._thorough else 'quick'} {digest[:32]}"

@@ -1,6 +1,8 @@
 """Following a warp that changes, from one picture of the query to the next."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -17,6 +19,7 @@ from reelmatch.matching.register import register
 _STEP = 0.2  # seconds
 _LEAST_SUPPORT = 4.5  # for one picture
 _LEAST_LIKENESS = 0.3
+_PROBES = 5  # pictures
 _MOST_LOST = 4  # pictures in a row
 _REACH = 3  # pixels of a halved thumbnail, by which a guess may be off
 _NEARER = 1 - 0.015 * np.square(np.indices((2 * _REACH + 1,) * 2) - _REACH).sum(axis=0)
@@ -80,6 +83,29 @@ def track(query: Footage, reference: Footage, seed: Placement) -> Drift | None:
     if fits[-1].time - fits[0].time < 1:
         return None
     return Drift(np.array([fit.time for fit in fits]), np.array([fit.warp for fit in fits]))
+
+
+def resynchronised(query: Footage, reference: Footage, drift: Drift, line: Placement) -> Placement:
+    """A new seed, on the line moved to where the pictures agree best when each may move too.
+
+    Under a moving camera, a drift makes up for a line that is early or late, and so hides that.
+    """
+    times = np.linspace(drift.times[0], drift.times[-1], _PROBES + 2)[1:-1]
+
+    def probed(offset: float, warps: Iterable[Array]) -> tuple[float, float, list[_Fit]]:
+        guesses = (replace(line, offset=offset, warp=warp) for warp in warps)
+        fits = [*map(partial(_fitted, query, reference), guesses, times)]
+        return sum(fit.likeness for fit in fits), offset, fits
+
+    best = probed(line.offset, drift.at(times))
+    for step in (_STEP, -_STEP, _STEP / 2, -_STEP / 2):
+        for _ in range(6 if abs(step) == _STEP else 1):
+            moved = probed(best[1] + step, (fit.warp for fit in best[2]))
+            if moved[0] < 1.004 * best[0]:
+                break
+            best = moved
+    surest = max(best[2], key=lambda fit: fit.likeness)
+    return replace(line, offset=best[1], warp=surest.warp, start=surest.time)
 
 
 def _fitted(query: Footage, reference: Footage, guess: Placement, time: float) -> _Fit:

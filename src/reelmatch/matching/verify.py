@@ -69,13 +69,13 @@ def terms_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> dic
         "edge_ways": motion.edge_ways,
         "followed_ways": math.log(0.3 + max(0, motion.followed_ways)),
         "variety": math.log(motion.variety),
-        "slow": math.atanh(min(0.97, max(-0.5, motion.slow))),
+        "slow": _z(motion.slow),
         "exact": max(0, min(motion.edges, motion.slow) - 0.7),
         "lasting": motion.lasting,
         "missing": math.log1p(motion.missing),
         # The cleaner the copy, the less excuse it has for moving otherwise.
         "unexcused": pictures.likeness**4 * (1 - motion.edges) * above_noise,
-        "imposed": motion.imposed,
+        "imposed": _z(motion.imposed),
         "retimed": _is_retimed(pairing),  # a free speed fits more by chance
         "seamless": float(np.interp(seamless_share(pairing), [0.4, 0.8], [0, 1])),
         "loose_ends": _loose_ends(pairing) * min(1, 4 / seconds),
@@ -113,6 +113,11 @@ def _loose_ends(pairing: Pairing) -> float:
     first, last = placement.to_reference(np.array([placement.start, placement.end])).tolist()
     in_reference = (first > reference.start + 0.25) + (last < reference.end - 0.25)
     return min(in_reference, sum(_shortfall(cut, 0.5) for cut in pairing.query_cuts))
+
+
+def _z(correlation: float) -> float:
+    """Fisher's transform, on which a step towards 1 counts for more the nearer it is."""
+    return math.atanh(min(0.97, max(-0.5, correlation)))
 
 
 def _shortfall(value: float, enough: float) -> float:

@@ -10,7 +10,7 @@ from reelmatch.features.landmarks import Landmarks
 from reelmatch.matching import geometry
 from reelmatch.matching.drift import Drift, steadied
 from reelmatch.matching.footage import Placement
-from reelmatch.matching.track import is_nested, starting_points, track
+from reelmatch.matching.track import is_nested, resynchronised, starting_points, track
 from reelmatch.methods.auto.copies import SURE, Copy, unclaimed
 from reelmatch.methods.auto.pair import Pair, chapter_span, copies_under, rough_placements
 
@@ -48,11 +48,10 @@ def drifting_copies(landmarks: Landmarks, pair: Pair) -> list[Copy]:
 def _copies_from(drift: Drift, seed: Placement, pair: Pair) -> list[Copy]:
     """The seed's line is a guess. The steadied pictures tell a better one, to track along again."""
     steady = _undone(max(drift.parts(), key=lambda part: len(part.times)), pair)
-    for line in rough_placements(_UNMOVED, steady, unclaimed(steady.query))[:1]:
-        middle = (line.start + line.end) / 2
-        if abs(line.to_reference(middle) - seed.to_reference(middle)) > 0.15 or line.speed != 1:
-            again = replace(line, warp=_warp_at(drift, middle), start=middle)
-            drift = track(pair.query, pair.reference, again) or drift
+    lines = rough_placements(_UNMOVED, steady, unclaimed(steady.query))
+    line = resynchronised(pair.query, pair.reference, drift, lines[0] if lines else seed)
+    if abs(line.offset - seed.offset) > 0.07 or line.speed != seed.speed:
+        drift = track(pair.query, pair.reference, line) or drift
     straight, copies = drift.straightened(), list[Copy]()
     is_straight = np.median(drift.distances(straight.at(drift.times))) < _STRAIGHT
     for guess in [straight, drift] if is_straight else [drift]:

@@ -35,6 +35,7 @@ class Auto:
     model: Arrays = field(default_factory=lambda: shipped_model("vocabulary"), repr=False)
     name = "auto"
     kind = "auto-1"
+    revision = 2  # of the search. What another revision found is not taken from a cache.
 
     def with_model(self, model: Arrays) -> Self:
         return replace(self, model=model)
