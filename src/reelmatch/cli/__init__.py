@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API, with one boundary for errors."""
 
+import gc
 import os
 import sys
 
@@ -65,3 +66,5 @@ def main() -> None:
     except (ReelmatchError, OSError) as error:
         say(f"reelmatch: {error}")
         sys.exit(2)
+    finally:
+        gc.freeze()  # a last collection of all that Numba made would take a tenth of a second

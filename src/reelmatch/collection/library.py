@@ -1,40 +1,22 @@
 """The public `Library`: the references' store, with the commands for whole collections added."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reelmatch.activity import Listener, once
-from reelmatch.collection import inventory, quarantine, report
-from reelmatch.collection.inventory import Item
-from reelmatch.collection.keepers import Judge
+from reelmatch.collection import quarantine
 from reelmatch.collection.ondisk import can_keep
-from reelmatch.collection.records import Dupes, Pair, Plan, Quarantined, Removal, Verdict
-from reelmatch.collection.relations import Link
-from reelmatch.collection.search import Search
+from reelmatch.collection.records import Dupes, Plan, Quarantined
 from reelmatch.errors import ReelmatchError
 from reelmatch.library import library, workers
-from reelmatch.library.ingest import with_library_model
 from reelmatch.library.notes import Notes
-from reelmatch.methods.auto import Auto
-from reelmatch.records import Problem
 from reelmatch.video.files import PathLike, Paths, absolute, as_paths, content_key, place_of
 
+if TYPE_CHECKING:
+    from reelmatch.collection.survey import Survey
+
 Files = list[Quarantined]  # inside the class, `list` is a method
-
-
-@dataclass(frozen=True)
-class _Survey:
-    items: list[Item]
-    links: list[Link]
-    pairs: list[Pair]
-    two_sets: bool
-
-    @property
-    def paired(self) -> list[Item]:
-        paths = {path for pair in self.pairs for path in (pair.query_id, pair.ref_id)}
-        return [item for item in self.items if item.path in paths]
 
 
 class Library(library.Library):
@@ -55,19 +37,8 @@ class Library(library.Library):
         With `against`, the two sets are compared only with each other. Files in `keep` are the
         keepers of their groups. Verdicts rest on the copies' first seconds; `plan` plays them all.
         """
-        listener, paths, against = once(listener), as_paths(paths), as_paths(against)
         with workers.on_ray(ray):
-            survey = self._survey(paths, against, listener, thorough=thorough, keep=keep)
-            judge = Judge(self._notes, survey.two_sets, whole=False, listener=listener)
-            members = judge.members(survey.paired, survey.links)
-        ours, theirs = ([i for i in survey.items if i.against == side] for side in (False, True))
-        return Dupes(
-            report.groups_of(survey.pairs, members),
-            tuple(item.path for item in survey.items if item.info and item.path not in members),
-            tuple(inventory.offline(self._notes, [*paths, *against], survey.items)),
-            report.tally(ours, survey.pairs),
-            report.tally(theirs, survey.pairs) if survey.two_sets else None,
-        )
+            return self._survey(paths, against, listener, thorough=thorough, keep=keep).dupes()
 
     def plan(
         self,
@@ -79,25 +50,7 @@ class Library(library.Library):
         listener: Listener | None = None,
     ) -> Plan:
         """What `clean` may move, and what is left for review. No file is touched."""
-        listener = once(listener)
-        survey = self._survey(paths, against, listener, thorough=thorough, keep=keep)
-        whole = {
-            c for link in survey.links if link.is_duplicate for c in (link.query, link.reference)
-        }
-        items = [item for item in survey.paired if item.content not in whole]
-        copies = [item for item in survey.paired if item.content in whole]
-        items += inventory.with_digests(self._notes, copies, listener)
-        judge = Judge(self._notes, survey.two_sets, whole=True, listener=listener)
-        members = sorted(judge.members(items, survey.links).values(), key=lambda m: m.path)
-        digests = {item.path: item.digest for item in items}
-        return Plan(
-            tuple(
-                Removal(m.path, m.keeper, m.bytes, m.reason, digests[m.path], digests[m.keeper])
-                for m in members
-                if m.verdict is Verdict.REDUNDANT and m.keeper
-            ),
-            tuple(member for member in members if member.verdict is Verdict.REVIEW),
-        )
+        return self._survey(paths, against, listener, thorough=thorough, keep=keep).plan()
 
     def plan_reviewed(
         self, keeper: PathLike, paths: Paths, *, listener: Listener | None = None
@@ -105,19 +58,9 @@ class Library(library.Library):
         """A plan for files that a person has compared with `keeper` and wants gone, whatever they
         have that it lacks. Each must still share footage with it; any other is reported and stays.
         """
-        listener, [kept] = once(listener), _kept(keeper)
+        [kept] = _kept(keeper)
         # It may have been a thorough scan that showed the pair to the person.
-        survey = self._survey(paths, [kept], listener, thorough=True)
-        items = inventory.with_digests(self._notes, survey.paired, listener)
-        digests = {item.path: item.digest for item in items}
-        removals = []
-        for item in (item for item in survey.items if not item.against):
-            if item.path in digests and kept in digests:
-                both = digests[item.path], digests[kept]
-                removals.append(Removal(item.path, kept, item.bytes, "your choice", *both))
-            else:
-                listener.on_problem(Problem(item.path, f"it shares no footage with {kept}"))
-        return Plan(tuple(removals), ())
+        return self._survey(paths, [kept], listener, thorough=True).plan_reviewed(kept)
 
     def clean(self, plan: Plan, *, listener: Listener | None = None) -> Files:
         """Quarantine the plan's files. One that fails its last check is reported and stays."""
@@ -156,18 +99,19 @@ class Library(library.Library):
         return Notes(self.catalogue)
 
     def _survey(
-        self, paths: Paths, against: Paths, listener: Listener, *, thorough: bool, keep: Paths = ()
-    ) -> _Survey:
-        guarded, chosen, notes = as_paths(against), set(_kept(keep)), self._notes
-        sets = inventory.sides(as_paths(paths), guarded, listener)
-        workers.warm_up(len(sets[0]) + len(sets[1]))
-        method = with_library_model(self.catalogue, Auto(quick=not thorough))
-        assert isinstance(method, Auto)
-        items = inventory.take_stock(notes, method, sets, guarded, listener)
-        items = [replace(item, chosen=not chosen.isdisjoint(item.names)) for item in items]
-        links = Search(notes, method, items, bool(guarded), listener).run()
-        pairs = report.pairs_of(items, links, notes.dismissed(), bool(guarded))
-        return _Survey(items, links, pairs, bool(guarded))
+        self,
+        paths: Paths,
+        against: Paths,
+        listener: Listener | None,
+        *,
+        thorough: bool,
+        keep: Paths = (),
+    ) -> "Survey":
+        # It brings in Numba, which the other commands load while their workers start, or never.
+        from reelmatch.collection.survey import survey
+
+        sets = as_paths(paths), as_paths(against)
+        return survey(self._notes, *sets, set(_kept(keep)), thorough, once(listener))
 
 
 def dupes(paths: Paths, *, library: PathLike | None = None, **options: Any) -> Dupes:
