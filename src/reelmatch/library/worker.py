@@ -28,6 +28,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # Python would put the current folder first on a worker's path, and import a stray random.py there.
 _ENVIRONMENT = _ONE_THREAD | {"PYTHONSAFEPATH": "1"}
+# With huge pages, decoding large pictures takes about 3% less time.
+_ENVIRONMENT["GLIBC_TUNABLES"] = os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
 _HEARTBEAT_SECONDS = 0.2
 
 

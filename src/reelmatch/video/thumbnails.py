@@ -50,16 +50,25 @@ class ThumbnailWriter:
         self._encoder.thread_count = 1
         self._encoder.options = dict(_X264)
         self._packets: list[bytes] = []
+        self._waiting: list[Array] = []
         self._count = 0
 
     def add(self, picture: Array) -> None:
-        if not self._count:
-            self._encoder.height, self._encoder.width = picture.shape
-        frame = av.VideoFrame.from_ndarray(picture, "gray")
-        frame.pts, self._count = self._count, self._count + 1
-        self._packets += map(bytes, self._encoder.encode(frame))
+        self._waiting.append(picture)
+        if len(self._waiting) == GROUP:  # one at a time, the encoder would never be in the cache
+            self._encode()
+
+    def _encode(self) -> None:
+        for picture in self._waiting:
+            if not self._count:
+                self._encoder.height, self._encoder.width = picture.shape
+            frame = av.VideoFrame.from_ndarray(picture, "gray")
+            frame.pts, self._count = self._count, self._count + 1
+            self._packets += map(bytes, self._encoder.encode(frame))
+        self._waiting.clear()
 
     def finish(self) -> Thumbnails:
+        self._encode()
         self._packets += map(bytes, self._encoder.encode(None))
         sizes = np.array([len(packet) for packet in self._packets], np.uint16)
         return Thumbnails(np.frombuffer(b"".join(self._packets), np.uint8), sizes)
