@@ -106,12 +106,10 @@ class Video:
         )
 
     def _configure(self, rough: bool, hurry: bool) -> None:
-        options = {"max_pixels": str(MAX_PIXELS)}
-        if rough and self.is_large:
-            options["skip_loop_filter"] = "all"
+        unfiltered = "all" if rough and self.is_large else "default"
+        self._codec.options = {"max_pixels": str(MAX_PIXELS), "skip_loop_filter": unfiltered}
         if hurry and self.frame_rate >= 20:
             self._codec.skip_frame = "NONREF"
-        self._codec.options = options
         self._codec.thread_type = "AUTO"
         # Threads take packets in turn, and most of them hold one that is skipped or has to wait.
         cores, most = activity.supervisor.threads, _PIXELS_IN_FLIGHT // max(1, self._pixels)

@@ -65,7 +65,7 @@ def read_contents(path: Path) -> Contents:
         sizes: Counter[int] = Counter()
         spans: dict[int, tuple[float, float]] = {}
         for packet in _packets(container, path):
-            index = packet.stream.index
+            index = packet.stream_index
             sizes[index] += packet.size
             if index != main.index:
                 digests[index].update(bytes(packet))
