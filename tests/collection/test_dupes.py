@@ -159,6 +159,13 @@ def test_a_file_can_be_chosen_by_any_of_its_names(library, put, videos):
     assert kept(library.dupes(videos, keep=alias)) == {"poor": "your choice"}
 
 
+def test_a_chosen_file_outside_the_scan_is_pointed_out(library, put, videos, problems):
+    put("good", "a/good.mp4")
+    outside = put("poor", "b/poor.mp4")
+    assert library.dupes(videos / "a", keep=outside, listener=problems.listener).groups == ()
+    assert [(p.path, p.skipped) for p in problems] == [(str(outside), False)]
+
+
 def test_links_are_aliases_and_never_keepers(library, put, videos, masters):
     good = put("good", "a/good.mp4")
     (videos / "b").mkdir()

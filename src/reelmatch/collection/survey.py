@@ -92,6 +92,9 @@ def survey(
     assert isinstance(method, Auto)
     items = inventory.take_stock(notes, method, sets, against, listener)
     items = [replace(item, chosen=not chosen.isdisjoint(item.names)) for item in items]
+    for path in sorted(chosen.difference(*(item.names for item in items))):
+        cause = "it is no keeper, since it is not among the videos that were scanned"
+        listener.on_problem(Problem(path, cause, skipped=False))
     links = Search(notes, method, items, bool(against), listener).run()
     pairs = report.pairs_of(items, links, notes.dismissed(), bool(against))
     return Survey(notes, listener, [*paths, *against], items, links, pairs, bool(against))
