@@ -18,11 +18,11 @@ import reelmatch
 from reelmatch.evaluation.score import score
 from reelmatch.evaluation.tables import write_table
 from reelmatch.library import workers
+from reelmatch.records import MATCH_COLUMNS
 from reelmatch.video.decode import at_most, open_video
 from reelmatch.video.write import write_video
 
 FIGURES = ["copies", "recall", "false_alarms", "location_f1", "micro_ap"]
-COLUMNS = ["query_id", "ref_id", "query_start", "query_end", "ref_start", "ref_end", "score"]
 
 
 def search(references: list[Path], queries: Path, scratch: Path) -> list[reelmatch.Match]:
@@ -39,7 +39,7 @@ def search(references: list[Path], queries: Path, scratch: Path) -> list[reelmat
 def exam(scratch: Path, *folders: Path) -> None:
     for number, folder in enumerate(folders):
         matches = search([folder / "refs"], folder / "queries", scratch / str(number))
-        write_table(scratch / "found.csv", [COLUMNS, *(astuple(match)[:7] for match in matches)])
+        write_table(scratch / "found.csv", [MATCH_COLUMNS, *(astuple(m)[:7] for m in matches)])
         figures = score(folder / "truth.csv", scratch / "found.csv")
         print(folder.name, {name: figures[name] for name in FIGURES})
 
@@ -76,7 +76,7 @@ def cut(_: Path, footage: Path, out: Path) -> int:
     count = sum(made for _, made in cutting)
     names = (path.stem.rsplit("@", 1) for path in sorted(folder.iterdir()))
     rows = [[f"{name}@{n}", name, 0, 4, 4 * int(n), 4 * int(n) + 4] for name, n in names]
-    write_table(out / "truth.csv", [COLUMNS[:6], *rows])
+    write_table(out / "truth.csv", [MATCH_COLUMNS[:6], *rows])
     return count
 
 

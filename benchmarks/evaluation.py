@@ -19,8 +19,8 @@ from typing import Any
 import numpy as np
 
 from reelmatch.evaluation.score import score
-from reelmatch.evaluation.segments import IDS, TIMES
 from reelmatch.evaluation.tables import write_table
+from reelmatch.records import IDS, TIMES
 
 TOLERANCE = 1e-6
 MATCHES = 1_000_000

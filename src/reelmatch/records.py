@@ -19,6 +19,11 @@ class Region:
 
 WHOLE = Region()
 
+# How every table of matches begins, as in the VSC2022 benchmark.
+IDS = ("query_id", "ref_id")
+TIMES = ("query_start", "query_end", "ref_start", "ref_end")
+MATCH_COLUMNS = (*IDS, *TIMES, "score")
+
 
 @dataclass(frozen=True)
 class Match:

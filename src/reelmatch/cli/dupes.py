@@ -10,9 +10,10 @@ import reelmatch
 from reelmatch.cli import sets
 from reelmatch.cli.console import reporting
 from reelmatch.cli.options import Format, FormatOption, LibraryOption, RayOption
-from reelmatch.cli.output import MATCH_COLUMNS, Row, aligned, emit, shown
+from reelmatch.cli.output import Row, aligned, emit, shown
 from reelmatch.cli.report import Report, ReportOption
 from reelmatch.collection.records import Dupes, Group, Member, Pair, Relation, Tally
+from reelmatch.records import MATCH_COLUMNS
 from reelmatch.words import counted, file_size, timecode
 
 _FOUND = 3  # the exit status for --fail-on-match

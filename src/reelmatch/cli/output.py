@@ -13,12 +13,10 @@ from typing import Any, cast
 
 from reelmatch.cli.console import printable, say
 from reelmatch.cli.options import Format
-from reelmatch.records import Match
+from reelmatch.records import MATCH_COLUMNS, Match
 from reelmatch.words import describe, guarded
 
 Row = Mapping[str, Any]
-
-MATCH_COLUMNS = ["query_id", "ref_id", "query_start", "query_end", "ref_start", "ref_end", "score"]
 
 
 def emit(

@@ -9,7 +9,8 @@ import typer
 import reelmatch
 from reelmatch.cli.console import reporting, require_any
 from reelmatch.cli.options import Format, FormatOption, LibraryOption, PathsArgument
-from reelmatch.cli.output import MATCH_COLUMNS, emit
+from reelmatch.cli.output import emit
+from reelmatch.records import MATCH_COLUMNS
 
 
 def similar(

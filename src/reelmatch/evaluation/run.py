@@ -13,11 +13,11 @@ from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation import keyframes, retrieval
 from reelmatch.evaluation.datasets import Dataset, child, read_dataset
 from reelmatch.evaluation.score import Figures, score
-from reelmatch.evaluation.segments import IDS, TIMES, Copy, write_truth
+from reelmatch.evaluation.segments import Copy, write_truth
 from reelmatch.evaluation.tables import write_table
 from reelmatch.evaluation.trials import Trial, entrant, try_out
 from reelmatch.library.queries import finder
-from reelmatch.records import Problem
+from reelmatch.records import MATCH_COLUMNS, Problem
 from reelmatch.video.files import PathLike, as_paths
 
 PRESETS = {
@@ -76,7 +76,7 @@ def _compare_methods(
     for each in entrants:
         trial = try_out(each, dataset, out / "work", min_score, listener)
         matches = out / "matches" / f"{each.label}.csv"
-        write_table(matches, [[*IDS, *TIMES, "score"], *trial.rows])
+        write_table(matches, [MATCH_COLUMNS, *trial.rows])
         if each.locates:
             if not trial.query_hours:
                 raise ReelmatchError(f"{dataset.folder}: none of its queries could be read")

@@ -13,9 +13,8 @@ from reelmatch.arrays import Array
 from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation.ids import Names, rivals, unguarded
 from reelmatch.evaluation.tables import Column, Table, fault, read_table, write_table
+from reelmatch.records import IDS, TIMES
 
-IDS = ("query_id", "ref_id")
-TIMES = ("query_start", "query_end", "ref_start", "ref_end")
 QUERY, REF = 0, 1  # the two axes of time
 
 

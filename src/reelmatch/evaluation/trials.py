@@ -14,14 +14,13 @@ from reelmatch.arrays import Arrays
 from reelmatch.errors import ReelmatchError, UnreadableVideo
 from reelmatch.evaluation import baselines
 from reelmatch.evaluation.datasets import Dataset
-from reelmatch.evaluation.segments import TIMES
 from reelmatch.library import workers
 from reelmatch.library.library import Library
 from reelmatch.library.shelf import Shelf
 from reelmatch.library.training import load_model
 from reelmatch.methods import NAMES, resolve
 from reelmatch.methods.interface import Finder, Fingerprint, Method, Ranker
-from reelmatch.records import Problem
+from reelmatch.records import TIMES, Problem
 from reelmatch.video.files import absolute, as_paths, content_key
 from reelmatch.video.preview import measure
 
