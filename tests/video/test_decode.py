@@ -5,6 +5,7 @@ import struct
 import zlib
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 from awkward import encode, number_on, numbered, silence
@@ -70,6 +71,18 @@ def test_sparse_reading_gives_true_pictures_without_long_gaps(eight_seconds):
     assert len(numbers) < 100 or eight_seconds.name in ("one-keyframe.webm", "animated.gif")
     assert info.seconds == pytest.approx(8, abs=0.05)
     assert not info.partial
+
+
+@pytest.mark.parametrize("codec", ["h263", "mpeg4"])
+def test_sparse_reading_ignores_false_keyframe_marks(tmp_path, codec):
+    honest = encode(tmp_path / "a.3gp", numbered(200, size=(176, 144)), codec, gop_size=600)
+    with av.open(honest) as source, av.open(tmp_path / "b.3gp", "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for number, packet in zip(range(200), source.demux(), strict=False):
+            packet.stream, packet.is_keyframe = stream, number % 50 == 0
+            target.mux(packet)
+    numbers, times, _ = read(tmp_path / "b.3gp", only=Sparse((7, 7.5), 1, math.inf))
+    assert times == pytest.approx(numbers / 25, abs=0.002) and times[-1] > 7.4
 
 
 def test_a_truncated_file_is_used_as_far_as_it_goes(eight_seconds, tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from reelmatch.video.clock import Clock
 from reelmatch.video.container import MAX_PIXELS, main_stream, open_container
 from reelmatch.video.files import JPEG_SUFFIXES
 from reelmatch.video.frame import Display, Frame, display_of
+from reelmatch.video.sync import SyncMarks
 
 MAX_SECONDS = 48 * 3600
 
@@ -162,7 +163,7 @@ class Video:
     def _thinned(self, packets: Iterable[av.Packet], only: Sparse) -> Iterator[av.Packet | None]:
         """The packets needed for a sparse reading, with None before each jump to a keyframe."""
         backlog: deque[av.Packet] = deque()  # all that lead from the decoder's state to the present
-        reached, entry, jumped = 0.0, -math.inf, False
+        reached, entry, jumped, marks = 0.0, -math.inf, False, SyncMarks(self._codec)
 
         def time_of(packet: av.Packet) -> float:
             return (packet.pts or 0) / _TICKS - self._origin
@@ -174,12 +175,13 @@ class Video:
             time = time_of(packet)
             if time > only.stop:
                 return
-            if packet.is_keyframe and backlog:
+            is_keyframe = marks.can_start_at(packet, backlog)
+            if is_keyframe and backlog:
                 backlog.clear()
                 entry, jumped = time, True
             if time >= entry:  # earlier ones lean on pictures from before the jump
                 backlog.append(packet)
-            due = packet.is_keyframe and time - reached >= only.spacing
+            due = is_keyframe and time - reached >= only.spacing
             due |= only.dense[0] <= time <= only.dense[1]
             while backlog and (due or time - reached > only.longest_gap):
                 if jumped:
