@@ -14,9 +14,8 @@ from reelmatch.errors import ReelmatchError
 from reelmatch.evaluation.edits.clip import RATE, Size, scaled
 from reelmatch.library import workers
 from reelmatch.records import Problem
-from reelmatch.video.decode import open_video
 from reelmatch.video.files import Paths, content_key, find_videos
-from reelmatch.video.preview import measure
+from reelmatch.video.preview import frames_at, measure
 
 LONG_SIDE = 480
 SHORTEST = 5.0  # seconds
@@ -81,13 +80,5 @@ def gather(footage: Paths, reach: float, seed: int, listener: Listener) -> list[
 
 def play(excerpt: Excerpt) -> Iterator[Array]:
     """The picture that a player shows at each of the excerpt's moments."""
-    with open_video(excerpt.source.path) as video:
-        frames = video.frames()
-        shown, coming, picture = next(frames), next(frames, None), None
-        for number in range(excerpt.count):
-            moment = excerpt.start + excerpt.speed * number / RATE + 0.001
-            while coming and coming.time <= moment:
-                shown, coming, picture = coming, next(frames, None), None
-            if picture is None:
-                picture = shown.rgb(excerpt.source.size)
-            yield picture
+    moments = [excerpt.start + excerpt.speed * number / RATE for number in range(excerpt.count)]
+    return (frame.rgb(excerpt.source.size) for frame in frames_at(excerpt.source.path, moments))

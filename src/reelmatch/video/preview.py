@@ -12,6 +12,7 @@ from reelmatch.arrays import Array
 from reelmatch.records import VideoInfo
 from reelmatch.video.container import main_stream, open_container
 from reelmatch.video.decode import Sparse, open_video
+from reelmatch.video.frame import Frame
 
 _BROWSER_CONTAINERS = {"mov": "video/mp4", "matroska": "video/webm"}
 _BROWSER_CODECS = ("h264", "hevc", "vp8", "vp9", "av1")
@@ -38,7 +39,14 @@ def browser_type(path: Path) -> str | None:
 
 
 def pictures_at(path: Path, times: Sequence[float], long_side: int) -> Iterator[Array]:
-    """The upright RGB picture on screen at each of these rising times, which lie close together."""
+    """Upright and in RGB, and never enlarged."""
+    for frame in frames_at(path, times):
+        display = frame.display
+        yield frame.rgb(display.size(min(long_side, max(display.width, display.height))))
+
+
+def frames_at(path: Path, times: Sequence[float]) -> Iterator[Frame]:
+    """The frame on screen at each of these rising times. All between them are decoded."""
     # A slide may have been on screen for minutes, so look further back until one is found.
     for lead in (0.5, 30.0, math.inf):
         first, last = times[0] - lead, times[-1] + 1
@@ -51,10 +59,8 @@ def pictures_at(path: Path, times: Sequence[float], long_side: int) -> Iterator[
                 shown = coming
             if shown.time < first:
                 continue
-            display = shown.display
-            size = display.size(min(long_side, max(display.width, display.height)))
             for time in times:
                 while coming and coming.time <= time + _ROUNDING:
                     shown, coming = coming, next(frames, None)
-                yield shown.rgb(size)
+                yield shown
             return
