@@ -19,21 +19,21 @@ BRIEF_SECONDS = 1.8  # a video shorter than this is too short to judge by its mo
 # A logistic regression of edited copies against other moments of the same videos, which
 # benchmarks/weights.py fits.
 WEIGHTS = {
-    "prior": -6.05,
-    "seconds": 4.3,
-    "area": 4.33,
-    "edge_ways": 1.43,
-    "followed_ways": 1.92,
-    "variety": -1.0,
-    "slow": 1.15,
-    "exact": 0.0,
-    "lasting": -5.95,
-    "missing": -1.72,
-    "unexcused": -10.84,
-    "imposed": -10.03,
-    "retimed": -1.76,
-    "seamless": -5.19,
-    "loose_ends": -5.54,
+    "prior": -6.29,
+    "seconds": 4.35,
+    "area": 3.95,
+    "edge_ways": 1.13,
+    "followed_ways": 0.9,
+    "variety": -1.21,
+    "slow": 1.78,
+    "exact": 4.3,
+    "lasting": -9.89,
+    "missing": -1.46,
+    "unexcused": -9.48,
+    "imposed": -15.24,
+    "retimed": -2.43,
+    "seamless": -6.18,
+    "loose_ends": -5.42,
 }
 
 _QUIET_SIDE, _NOISY_SIDE = 4.5, 7.5  # grey levels of change that noise and coding explain
