@@ -27,11 +27,14 @@ from reelmatch import Library
 from reelmatch.demo import scene
 from reelmatch.features.landmarks import probes
 from reelmatch.library.catalogue import File, Packed
+from reelmatch.library.index import Index
+from reelmatch.library.ingest import with_library_model
 from reelmatch.methods.auto import Auto
 from reelmatch.video.decode import at_most, open_video
 from reelmatch.video.write import write_video
 
 REPEATS = 3
+STEP = 10  # videos indexed at once in `regrow`, which ends much like 1 but sooner
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,21 @@ def fill(folder: Path, real: Path, hours: float, studio: Studio) -> None:
     draft.rename(folder)
     indexing = time.process_time() - stored
     print(f"{hours:g} hours: stored in {stored - start:.0f} CPU s, indexed in {indexing:.0f}")
+
+
+def regrow(folder: Path) -> None:
+    """Index the library anew as if its videos had come in one at a time."""
+    shutil.rmtree(folder / "index")
+    with Library(folder) as library:
+        index = Index(library.catalogue, with_library_model(library.catalogue, Auto()))
+        numbers, longest = sorted(library.catalogue.numbers(Auto.kind)), 0.0
+        for stop in range(STEP, len(numbers) + STEP, STEP):
+            start = time.process_time()
+            index.covering(numbers[:stop])
+            longest = max(longest, time.process_time() - start)
+    print(
+        f"  grown bit by bit: {len(segments(folder))} segments; longest merge {longest:.2f} CPU s"
+    )
 
 
 def likeness(real: Path, studio: Studio) -> None:
@@ -151,6 +169,11 @@ def best(runs: list[Run]) -> str:
     return f"{seconds:.2f} s, {cpu:.2f} CPU s, {max(r.private_bytes for r in runs) / 1e6:.0f} MB"
 
 
+def time_queries(library: Path, queries: dict[str, Path]) -> None:
+    for name, query in queries.items():
+        print(f"  30 s {name}: {best([run(library, 'find', query) for _ in range(REPEATS)])}")
+
+
 def recall(library: Path, truth: list[dict], queries: dict[str, Path]) -> str:
     done = run(library, "find", *(queries[row["query_id"]] for row in truth))
     copies = {(row["query_id"], row["ref_id"]): row for row in truth if row["ref_id"]}
@@ -203,11 +226,14 @@ def main() -> None:
             f"{hours:g} hours: {videos:,} videos, catalogue {stored / 1e6:,.0f} MB, "
             f"index {sum(sizes) / 1e6:,.0f} MB in {len(sizes)} segments"
         )
-        for name, query in timed.items():
-            print(f"  30 s {name}: {best([run(library, 'find', query) for _ in range(REPEATS)])}")
+        time_queries(library, timed)
         print(f"  {upkeep(library, newcomer)}")
         if copies:
             print(f"  recall: {recall(library, copies, queries)}")
+        regrow(library)
+        time_queries(library, timed)
+        with Library(library) as opened:
+            opened.check()  # which merges them again
 
 
 if __name__ == "__main__":

@@ -29,12 +29,10 @@ class Motion:
 
     change: float  # correlation of the change in grey levels over two thumbnails
     followed: float  # the same where the reference moves, with large moves tamed
-    followed_ways: float  # `_agreeing_ways` of that
-    variety: float  # in about how many independent ways the reference changes
     edges: float  # correlation of the edge fields
-    edge_ways: float  # `_agreeing_ways` of those
+    ways: float  # `_agreeing_ways` of those two, added
     slow: float  # correlation of the grey levels, each averaged over a second
-    lasting: float  # the share of them that differs, and for longer than noise would
+    smoothness: float  # how far each of the reference's edge fields foretells the next, from 0 to 1
     missing: float  # grey levels: the largest change of the reference that the query lacks
     imposed: float  # how well steadying the query would imitate the reference's change by itself
     largest: tuple[float, float]  # local change in grey levels, in the query and in the reference
@@ -63,7 +61,6 @@ def _motion(pairing: Pairing, visible: Array, fields: tuple[Array, Array]) -> Mo
     power_a, power_b, product = blur(a * a, 1.2), blur(b * b, 1.2), blur(a * b, 1.2)
     weight = visible * np.sqrt(power_b / (power_b + 4))
     x, y = flat(_tamed(a, power_a) * weight), flat(_tamed(b, power_b) * weight)
-    followed_ways, variety = _agreeing_ways(x, y)
     due = float(np.clip(product.sum() / (power_b.sum() + 1e-6), 0.3, 1)) * power_b
     our_largest, their_largest, missing = (
         float(np.sqrt(max(0, blur(power, 1.5).max())))
@@ -72,16 +69,13 @@ def _motion(pairing: Pairing, visible: Array, fields: tuple[Array, Array]) -> Mo
     activity = blur(np.square(theirs).mean(axis=0), 1.2)
     moving = visible * np.sqrt(activity / (activity + 2 * activity[pairing.mask].mean() + 0.5))
     ours, theirs = flat(ours * moving), flat(theirs * moving)
-    misfit, size = ours - theirs, np.vdot(ours, ours) + np.vdot(theirs, theirs) + 1e-9
     return Motion(
         change=_correlation(a, b),
         followed=_correlation(x, y),
-        followed_ways=followed_ways,
-        variety=variety,
         edges=_correlation(*fields),
-        edge_ways=_agreeing_ways(*fields)[0],
+        ways=_agreeing_ways(x, y) + _agreeing_ways(*fields),
         slow=_correlation(*(cv2.blur(side, (1, 5)) for side in (ours, theirs))),
-        lasting=float(np.vdot(misfit[1:], misfit[:-1]) / size),
+        smoothness=max(0, _correlation(fields[1][1:], fields[1][:-1])),
         missing=missing,
         imposed=_imposed(pairing, weight),
         largest=(our_largest, their_largest),
@@ -92,20 +86,19 @@ def _tamed(change: Array, power: Array) -> Array:
     return change / np.sqrt(power + 64)
 
 
-def _agreeing_ways(ours: Array, theirs: Array) -> tuple[float, float]:
-    """The correlations along each of their principal modes in time, summed; and how many matter.
+def _agreeing_ways(ours: Array, theirs: Array) -> float:
+    """The correlations along each of their principal modes in time, summed.
 
     Each mode counts alike. A pan, a fade or an encoder's pulse is one mode, however strong, where
     a true copy agrees in the faint ones too.
     """
     every = slice(None, None, 1 + (len(ours) - 1) // _MOST_PICTURES)
     ours, theirs = ours[every], theirs[every]
-    powers, modes = np.linalg.eigh(theirs @ theirs.T)
-    count, powers = min(len(powers), _MOST_MODES), powers[::-1].clip(1e-9)
-    strongest = np.ascontiguousarray(modes.T[::-1][: min(count, len(powers) - 1)])
+    modes, count = np.linalg.eigh(theirs @ theirs.T)[1], min(len(theirs), _MOST_MODES)
+    strongest = np.ascontiguousarray(modes.T[::-1][: min(count, len(theirs) - 1)])
     pairs = zip(strongest @ ours, strongest @ theirs, strict=True)
     ways = np.arctanh(np.clip([_correlation(*pair) for pair in pairs], -0.9, 0.9))
-    return float(ways.sum() / np.sqrt(count)), float(powers.sum() ** 2 / np.square(powers).sum())
+    return max(0, float(ways.sum() / np.sqrt(count)))
 
 
 def _imposed(pairing: Pairing, weight: Array) -> float:

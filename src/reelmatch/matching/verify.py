@@ -19,21 +19,18 @@ BRIEF_SECONDS = 1.8  # a video shorter than this is too short to judge by its mo
 # A logistic regression of edited copies against other moments of the same videos, which
 # benchmarks/weights.py fits.
 WEIGHTS = {
-    "prior": -6.29,
-    "seconds": 4.35,
-    "area": 3.95,
-    "edge_ways": 1.13,
-    "followed_ways": 0.9,
-    "variety": -1.21,
-    "slow": 1.78,
-    "exact": 4.3,
-    "lasting": -9.89,
-    "missing": -1.46,
-    "unexcused": -9.48,
-    "imposed": -15.24,
-    "retimed": -2.43,
-    "seamless": -6.18,
-    "loose_ends": -5.42,
+    "prior": -5.81,
+    "seconds": 3.97,
+    "area": 1.18,
+    "rich": 0.37,
+    "slow": 3.53,
+    "exact": 18.12,
+    "missing": -2.89,
+    "unexcused": -9.38,
+    "imposed": -18.66,
+    "retimed": -3.41,
+    "seamless": -7.76,
+    "loose_ends": -5.86,
 }
 
 _QUIET_SIDE, _NOISY_SIDE = 4.5, 7.5  # grey levels of change that noise and coding explain
@@ -64,19 +61,18 @@ def terms_of_moving(pairing: Pairing, pictures: Pictures, motion: Motion) -> dic
     above_noise = float(np.interp(max(motion.largest), [8, 18], [0, 1]))
     return {
         "prior": 1,
-        "seconds": math.log(seconds),
-        "area": float(pairing.mask.mean()),
-        "edge_ways": motion.edge_ways,
-        "followed_ways": math.log(0.3 + max(0, motion.followed_ways)),
-        "variety": math.log(motion.variety),
+        "seconds": math.log(seconds) * min(1, motion.ways / 1.5),  # length alone proves nothing
+        "area": math.log(pairing.mask.mean()),
+        "rich": max(0, motion.ways - 4.5),  # more than a pan or a wheel usually gives
         "slow": _z(motion.slow),
         "exact": max(0, min(motion.edges, motion.slow) - 0.7),
-        "lasting": motion.lasting,
-        "missing": math.log1p(motion.missing),
+        # Flames or spray differ from one frame to the next, and a copy may hold the other frame.
+        "missing": math.log1p(motion.missing) * motion.smoothness,
         # The cleaner the copy, the less excuse it has for moving otherwise.
-        "unexcused": pictures.likeness**4 * (1 - motion.edges) * above_noise,
+        "unexcused": pictures.likeness**4 * (1 - motion.edges) * above_noise * motion.smoothness,
         "imposed": _z(motion.imposed),
-        "retimed": _is_retimed(pairing),  # a free speed fits more by chance
+        # A free speed fits more by chance, but not in many ways at once.
+        "retimed": _is_retimed(pairing) * _shortfall(motion.ways, 12),
         "seamless": float(np.interp(seamless_share(pairing), [0.4, 0.8], [0, 1])),
         "loose_ends": _loose_ends(pairing) * min(1, 4 / seconds),
     }
