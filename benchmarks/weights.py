@@ -38,8 +38,17 @@ from reelmatch.records import VideoInfo
 from reelmatch.video.decode import open_video
 
 AUTO = Auto()
-# Clean pieces are what a collection of one's own mostly holds, and short copies are the rarest.
-IMPORTANCE = {"copy": 2, "short copy": 0.4, "other": 1, "short other": 0.6, "piece": 6}
+# Clean pieces are what a collection of one's own mostly holds. Short copies are rare, and so is an
+# edit of another moment of the same scene.
+IMPORTANCE = {
+    "copy": 2,
+    "short copy": 0.4,
+    "other": 1,
+    "short other": 0.6,
+    "edited other": 0.4,
+    "edited short other": 0.25,
+    "piece": 10,
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ class Truth:
     name: str
     query: np.ndarray
     reference: np.ndarray
+    is_edited: bool = False
 
     def to_reference(self, times: np.ndarray) -> np.ndarray:
         return np.polyval(np.polyfit(self.query, self.reference, 1), times)
@@ -129,7 +139,8 @@ def cases(folder: Path, truths: dict[str, list[Truth]] | None, path: Path) -> li
         return []
     own = truths.get(path.stem, []) if truths else []
     others = examined(window, shelf(folder), {path.stem, *(truth.name for truth in own)})
-    found = [("other" if truths else "piece", path.stem, [terms for _, terms in others])]
+    edited = "edited " * any(t.is_edited for some in (truths or {}).values() for t in some)
+    found = [(f"{edited}other" if truths else "piece", path.stem, [terms for _, terms in others])]
     for truth in own if len(own) == 1 else []:
         rng, source = np.random.default_rng(zlib.crc32(path.read_bytes())), references(folder)
         length = rng.uniform(1.9, 3.9)
@@ -138,7 +149,8 @@ def cases(folder: Path, truths: dict[str, list[Truth]] | None, path: Path) -> li
         short = window_part(window, *span), Truth("", span - start, truth.to_reference(span))
         for prefix, trial in ("", (window, truth)), ("short ", short):
             right, wrong = trials(*trial, source[truth.name])
-            found += [(f"{prefix}copy", truth.name, right), (f"{prefix}other", truth.name, wrong)]
+            found.append((f"{prefix}copy", truth.name, right))
+            found.append((f"{edited}{prefix}other", truth.name, wrong))
     return [case for case in found if case[2]]
 
 
@@ -149,7 +161,8 @@ def gather(folder: Path, scratch: Path) -> list[tuple]:
         with (folder / "truth.csv").open(newline="", encoding="utf-8") as file:
             for row in (row for row in csv.DictReader(file) if row["ref_id"]):
                 spans = ([row[f"{side}_start"], row[f"{side}_end"]] for side in ("query", "ref"))
-                truth = Truth(Path(row["ref_id"]).stem, *np.array([*spans], float))
+                is_edited = row.get("edit", "") not in ("", "same-scene")
+                truth = Truth(Path(row["ref_id"]).stem, *np.array([*spans], float), is_edited)
                 truths[Path(row["query_id"]).stem].append(truth)
     refs, queries = (
         sorted((folder / part if truths else folder).iterdir()) for part in ("refs", "queries")

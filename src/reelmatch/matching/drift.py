@@ -13,7 +13,7 @@ from reelmatch.matching import geometry
 from reelmatch.matching.footage import Footage
 from reelmatch.records import Region
 
-_LEAST_DRIFT = 0.015  # of the reference's picture
+_LEAST_DRIFT = 0.007  # of the reference's picture; more would pass for motion in the thumbnails
 _POINTS = np.array([[0.2, 0.8, 0.8, 0.2], [0.2, 0.2, 0.8, 0.8], [1, 1, 1, 1]])
 
 

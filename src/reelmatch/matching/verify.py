@@ -19,18 +19,18 @@ BRIEF_SECONDS = 1.8  # a video shorter than this is too short to judge by its mo
 # A logistic regression of edited copies against other moments of the same videos, which
 # benchmarks/weights.py fits.
 WEIGHTS = {
-    "prior": -5.81,
-    "seconds": 3.97,
-    "area": 1.18,
-    "rich": 0.37,
-    "slow": 3.53,
-    "exact": 18.12,
-    "missing": -2.89,
-    "unexcused": -9.38,
-    "imposed": -18.66,
-    "retimed": -3.41,
-    "seamless": -7.76,
-    "loose_ends": -5.86,
+    "prior": -6.06,
+    "seconds": 4.32,
+    "area": 0.89,
+    "rich": 0.48,
+    "slow": 3.54,
+    "exact": 15.94,
+    "missing": -2.91,
+    "unexcused": -12.08,
+    "imposed": -17.61,
+    "retimed": -3.94,
+    "seamless": -7.7,
+    "loose_ends": -6.18,
 }
 
 _QUIET_SIDE, _NOISY_SIDE = 4.5, 7.5  # grey levels of change that noise and coding explain
