@@ -184,7 +184,7 @@ def fit(found: list[tuple]) -> np.ndarray:
             labels += ["copy" in kind] * len(best)
             importance += [IMPORTANCE[kind]] * len(best)
         terms = np.array(rows)[:, 1:]
-        mean, spread = terms.mean(axis=0), terms.std(axis=0)
+        mean, spread = terms.mean(axis=0), terms.std(axis=0) + 1e-9
         model = LogisticRegression(C=2).fit((terms - mean) / spread, labels, importance)
         slopes = model.coef_[0] / spread
         weights = np.append(model.intercept_ - slopes @ mean, slopes)

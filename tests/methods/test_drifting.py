@@ -71,3 +71,12 @@ def test_a_moving_inset_of_real_footage(tmp_path):
     write_video(tmp_path / "q.mp4", edited(pictures, lambda t: (0, 0.4, 25 * t - 80, -30)))
     [match] = AUTO.find(tmp_path / "q.mp4", shelf(source), None)
     assert astuple(match)[2:6] == pytest.approx([0, 5.28, 0, 5.28], abs=0.3)
+
+
+def test_a_gentle_wobble_is_not_held_against_a_copy(tmp_path):
+    with open_video(source := real_clip("bigbuckbunny")) as video:
+        pictures = [frame.rgb((320, 180)) for frame in video.frames() if frame.time < 4.2]
+    wobbling = edited(pictures, lambda t: (0, 0.8, 2.5 * np.sin(2 * t), 1.6 * np.sin(1.4 * t + 1)))
+    write_video(tmp_path / "q.mp4", wobbling)
+    [match] = AUTO.find(tmp_path / "q.mp4", shelf(source), None)
+    assert match.score > 0.75
