@@ -61,10 +61,11 @@ def encode(
         stream, count = container.add_stream("libx264", 25, options), 0
         for frame in video.frames():
             if not count:
-                stream.width, stream.height = (side // 2 * 2 for side in frame.display.size(width))
+                codec = stream.codec_context
+                codec.width, codec.height = (side // 2 * 2 for side in frame.display.size(width))
             while start + count / 25 <= min(frame.time, end):
                 picture = av.VideoFrame.from_ndarray(
-                    frame.rgb((stream.width, stream.height)), "rgb24"
+                    frame.rgb((codec.width, codec.height)), "rgb24"
                 )
                 picture.pts, count = count, count + 1
                 container.mux(stream.encode(picture))
