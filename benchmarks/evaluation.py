@@ -20,7 +20,7 @@ import numpy as np
 
 from reelmatch.evaluation.score import score
 from reelmatch.evaluation.tables import write_table
-from reelmatch.records import IDS, TIMES
+from reelmatch.records import IDS, MATCH_COLUMNS, TIMES
 
 TOLERANCE = 1e-6
 MATCHES = 1_000_000
@@ -30,7 +30,7 @@ Checks = Iterator[tuple[str, float, float]]
 
 
 def scored(folder: Path, truth: Rows, matches: Rows) -> dict[str, Any]:
-    columns = [*IDS, *TIMES, "score"]
+    columns = [*MATCH_COLUMNS]
     for name, rows in (("truth.csv", truth), ("matches.csv", matches)):
         write_table(folder / name, [columns, *([row.get(c) for c in columns] for row in rows)])
     return score(folder / "truth.csv", folder / "matches.csv")
@@ -101,7 +101,7 @@ def timing(folder: Path, queries: int, references: int, true_share: float) -> No
     named = np.where(dice.random(MATCHES) < true_share, copied[asked], wrong)
     ids = [f"/data/queries/q{q}.mp4" for q in asked], [f"/data/refs/r{r}.mp4" for r in named]
     matches = [*ids, *boxes(MATCHES), dice.random(MATCHES).round(6).tolist()]
-    write_table(folder / "matches.csv", [[*IDS, *TIMES, "score"], *zip(*matches, strict=True)])
+    write_table(folder / "matches.csv", [MATCH_COLUMNS, *zip(*matches, strict=True)])
     command = [sys.executable, "-m", "reelmatch", "eval", "score", "truth.csv", "matches.csv"]
     hours = ["--query-hours", "100", "--ref-hours", "400"]
     before, started = sum(os.times()[2:4]), time.perf_counter()

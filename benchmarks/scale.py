@@ -94,7 +94,7 @@ def fill(folder: Path, real: Path, hours: float, studio: Studio) -> None:
 
 
 def regrow(folder: Path) -> None:
-    """Index the library anew as if its videos had come in one at a time."""
+    """Index the library anew as if its videos had come in `STEP` at a time."""
     shutil.rmtree(folder / "index")
     with Library(folder) as library:
         index = Index(library.catalogue, with_library_model(library.catalogue, Auto()))
